@@ -1,0 +1,1 @@
+"""The forecasting itself: features, Lag-Llama Retail, baselines, backtest, blend, calibration."""

@@ -1,0 +1,1 @@
+"""Other forecasters, behind the same interface as Lag-Llama Retail."""

@@ -1,0 +1,63 @@
+"""The features that every model reads."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from model_lib.columns import CENSORING_FLAGS
+from model_lib.features.covariates import complete_covariates, without_promotions
+from model_lib.features.drivers import PROMO, named_covariates, weekly_drivers
+from model_lib.features.gaps import group_mean
+from model_lib.features.scaling import Factors, keying_error_correction, sales_scale
+from model_lib.panel import Panel
+
+SALES_LEVELS = ("own", "product", "category", "retailer")
+
+
+@dataclass(frozen=True)
+class Features:
+    panel: Panel
+    """With complete covariates, and volume that is non-negative and free of censored days."""
+    sales: Tensor
+    """[series, week, SALES_LEVELS]: a full week's sales, and the mean of each wider group."""
+    scale: Tensor
+    """[series, week, (level, spread, median)] of own sales, up to and including that week."""
+    drivers: Tensor
+    """[series, week, driver]."""
+    factors: dict[str, Factors]
+    """The scaling of each named covariate."""
+
+    @property
+    def own_sales(self) -> Tensor:
+        return self.sales[..., 0]
+
+    def without_promotions(self, origin: int) -> "Features":
+        panel = without_promotions(self.panel, origin)
+        return replace(self, panel=panel, drivers=weekly_drivers(panel, self.factors))
+
+
+def build_features(panel: Panel, origin: int) -> Features:
+    """Covariates are scaled by factors from the weeks before `origin`, a week number."""
+    panel = replace(panel, covariates=complete_covariates(panel))
+    factors = {
+        name: Factors.of(panel.covariates[name][:, :origin]) for name in named_covariates(panel)
+    }
+    drivers = weekly_drivers(panel, factors)
+
+    volume = panel.volume.clamp(min=0)
+    for flag in CENSORING_FLAGS:
+        if flag in panel.covariates:
+            volume = volume.masked_fill(panel.covariates[flag] > 0.5, torch.nan)
+    # Days that were not observed count as average days, so a short week is not a low week.
+    own = volume.nanmean(-1) * volume.shape[-1]
+    correction = keying_error_correction(own, drivers[..., PROMO])
+    own = own * correction
+    wider = [group_mean(own, group) for group in (panel.product, panel.category, panel.retailer)]
+    return Features(
+        panel=replace(panel, volume=volume * correction[..., None]),
+        sales=torch.stack([own, *wider], -1),
+        scale=sales_scale(own),
+        drivers=drivers,
+        factors=factors,
+    )

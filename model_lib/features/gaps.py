@@ -1,0 +1,71 @@
+"""Arithmetic on tensors with NaN gaps. Time is the second axis throughout."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+def fill(values: Tensor, fallback: Tensor | float) -> Tensor:
+    return torch.where(values.isnan(), fallback, values)
+
+
+def shift(values: Tensor, steps: int) -> Tensor:
+    """What each step held `steps` earlier."""
+    padding = (0, 0) * (values.dim() - 2) + (steps, 0)
+    return F.pad(values, padding, value=torch.nan)[:, : values.shape[1]]
+
+
+def carry_forward(values: Tensor, limit: int | None = None) -> Tensor:
+    """Fill gaps in [series, week, day] with the last value, for at most `limit` steps."""
+    flat = values.flatten(1)
+    steps = torch.arange(flat.shape[1], device=flat.device, dtype=torch.int32)
+    source = torch.where(flat.isnan(), 0, steps).cummax(1).values
+    filled = flat.gather(1, source.long())
+    if limit is not None:
+        filled = filled.masked_fill(steps - source > limit, torch.nan)
+    return filled.view(values.shape)
+
+
+def trailing(values: Tensor, weeks: int) -> Tensor:
+    """[series, week] to [series, week, weeks]: each week with those before it."""
+    return F.pad(values, (weeks - 1, 0), value=torch.nan).unfold(1, weeks, 1)
+
+
+def trailing_sum(values: Tensor, weeks: int) -> Tensor:
+    running = values.nan_to_num().double().cumsum(1)
+    return (running - shift(running, weeks).nan_to_num()).float()
+
+
+def trailing_mean(values: Tensor, weeks: int) -> Tensor:
+    return trailing_sum(values, weeks) / trailing_sum((~values.isnan()).float(), weeks)
+
+
+def group_sum(values: Tensor, group: Tensor) -> Tensor:
+    """For each series, the sum over all series of its group. Gaps count as zero."""
+    return torch.zeros_like(values).index_add_(0, group, values.nan_to_num())[group]
+
+
+def group_mean(values: Tensor, group: Tensor) -> Tensor:
+    return group_sum(values, group) / group_sum((~values.isnan()).float(), group)
+
+
+def mean_of_others(values: Tensor, group: Tensor) -> Tensor:
+    """For each series, the mean over the rest of its group; NaN when it stands alone."""
+    is_known = (~values.isnan()).float()
+    others = group_sum(is_known, group) - is_known
+    total = group_sum(values, group) - values.nan_to_num()
+    return torch.where(others > 0, total / others, torch.nan)
+
+
+def fading_weights(before: Tensor, length: int, half_life: float, weeks: int) -> Tensor:
+    """[len(before), length] weights that fade over the `weeks` ahead of each step in `before`."""
+    age = before[:, None] - torch.arange(length, device=before.device)
+    # The clamp keeps far weeks out of subnormal numbers, which processors are slow at.
+    return 0.5 ** ((age - 1) / half_life).clamp(0, 40) * ((age >= 1) & (age <= weeks))
+
+
+def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
+    """[series, week, n] and [k, week] to [series, k, n], leaving out the gaps."""
+    is_known = (~values.isnan()).float()
+    total, count = (torch.stack([values.nan_to_num().mT, is_known.mT]) @ weights.T).mT
+    return total / count

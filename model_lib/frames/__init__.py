@@ -1,0 +1,1 @@
+"""Between Polars frames, with dates and codes, and panels, with week and series numbers."""

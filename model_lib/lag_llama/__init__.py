@@ -1,0 +1,1 @@
+"""Lag-Llama Retail: the network, its head, its training and its checkpoints."""

@@ -1,0 +1,23 @@
+"""How long steps report their progress, without knowing who is watching."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+
+listener: ContextVar[Callable[[str, int, int], None]] = ContextVar(
+    "listener", default=lambda label, done, total: None
+)
+"""Called with a step's label, how much of it is done, and its total."""
+
+
+def report(label: str, done: int, total: int) -> None:
+    listener.get()(label, done, total)
+
+
+def track(label: str, items: Sequence[T]) -> Iterator[T]:
+    for done, item in enumerate(items):
+        report(label, done, len(items))
+        yield item
+    report(label, len(items), len(items))
