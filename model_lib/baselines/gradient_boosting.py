@@ -17,7 +17,6 @@ from model_lib.features.batches import (
     popular_series,
     targets,
 )
-from model_lib.features.tokens import Queries
 from model_lib.forecaster import Forecast, Forecaster
 
 PARAMETERS = {
@@ -33,14 +32,14 @@ PARAMETERS = {
     "force_col_wise": True,
     "verbose": -1,
 }
+MOST_EXAMPLES = 300_000
 ORIGINS_PER_DRAW = 16
 LARGEST_TARGET = 40
 
 
 class LightGBM(Forecaster):
-    def __init__(self, rounds: int = 400, rows: int = 300_000, seed: int = 0) -> None:
-        self.rounds, self.rows, self.seed = rounds, rows, seed
-        self.booster: lightgbm.Booster
+    learns = True
+    booster: lightgbm.Booster
 
     def fit(self, features: Features, until: int, horizon: int) -> None:
         inputs, target, weight = map(
@@ -50,18 +49,20 @@ class LightGBM(Forecaster):
             inputs.numpy(), target.numpy(), weight=(weight / weight.mean()).numpy()
         )
         self.booster = lightgbm.train(
-            PARAMETERS | {"seed": self.seed},
+            PARAMETERS | {"seed": self.budget.seed},
             examples,
-            self.rounds,
+            self.budget.lightgbm_rounds,
             callbacks=[
-                lambda step: progress.report("Training LightGBM", step.iteration + 1, self.rounds)
+                lambda step: progress.report(
+                    "Training LightGBM", step.iteration + 1, self.budget.lightgbm_rounds
+                )
             ],
         )
 
     def predict(self, features: Features, origins: list[int], horizon: int) -> Forecast:
         means = []
         for queries in forecast_queries(features, origins, horizon, 512):
-            ratio = np.asarray(self.booster.predict(_inputs(queries).flatten(0, 2).numpy()))
+            ratio = np.asarray(self.booster.predict(queries.tokens().flatten(0, 2).numpy()))
             means.append(
                 torch.tensor(ratio).float().view(queries.lags.shape) * queries.level[..., 0]
             )
@@ -77,12 +78,14 @@ class LightGBM(Forecaster):
             raise DamagedModelError(f"{path} is not a whole LightGBM model")
         self.booster = lightgbm.Booster(model_str=text)
 
-    def _examples(self, features: Features, until: int, horizon: int) -> list[tuple[Tensor, ...]]:
+    def _examples(
+        self, features: Features, until: int, horizon: int
+    ) -> list[tuple[Tensor, Tensor, Tensor]]:
         """Inputs, target and weight for a sample of series, origins and lags."""
-        rng = torch.Generator().manual_seed(self.seed)
+        rng = torch.Generator().manual_seed(self.budget.seed)
         reach = min(until - 1, 156)
         every_example = features.panel.series_count * reach * horizon
-        draws = 1 + min(self.rows, every_example) // (2 * ORIGINS_PER_DRAW)
+        draws = 1 + min(MOST_EXAMPLES, every_example) // (2 * ORIGINS_PER_DRAW)
         offsets = torch.arange(ORIGINS_PER_DRAW)
         examples = []
         for rows in popular_series(features, until, draws, rng).split(512):
@@ -94,9 +97,5 @@ class LightGBM(Forecaster):
             target = targets(queries, until).week.clamp(max=LARGEST_TARGET)
             weight = queries.level[..., 0].expand(target.shape) ** 0.3
             is_known = ~target.isnan()
-            examples.append((_inputs(queries)[is_known], target[is_known], weight[is_known]))
+            examples.append((queries.tokens()[is_known], target[is_known], weight[is_known]))
         return examples
-
-
-def _inputs(queries: Queries) -> Tensor:
-    return queries.tokens()

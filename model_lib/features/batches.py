@@ -6,12 +6,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from model_lib.catalog import LONGEST_HORIZON
 from model_lib.features.build import Features
 from model_lib.features.drivers import ALWAYS_KNOWN, FIRST_NAMED
 from model_lib.features.tokens import Queries
 from model_lib.features.window import LOOKBACK_WEEKS, Window
-
-LONGEST_HORIZON = 13
 
 
 class Targets(NamedTuple):
@@ -56,7 +55,7 @@ def targets(queries: Queries, until: int) -> Targets:
 
 
 def hide_some_plans(features: Features, shape: tuple[int, int], rng: torch.Generator) -> Tensor:
-    """[series, origin, driver]: now and then, no promotion plan, no named covariates, or neither."""
+    """[series, origin, driver]: now and then the promotions, the named covariates, or both."""
     device = features.drivers.device
     draw = torch.rand(*shape, 1, generator=rng, device=device)
     is_named = torch.arange(features.drivers.shape[-1], device=device) >= FIRST_NAMED - 1

@@ -24,7 +24,11 @@ class Features:
     scale: Tensor
     """[series, week, (level, spread, median)] of own sales, up to and including that week."""
     drivers: Tensor
-    """[series, week, driver]."""
+    """[series, week, driver], as history is read."""
+    planned: Tensor
+    """The same, as a week being forecast is read. It differs only in a counterfactual."""
+    recorded: Tensor
+    """[series, week]: sales as reported, to score against. NaN unless every open day was."""
     factors: dict[str, Factors]
     """The scaling of each named covariate."""
 
@@ -32,9 +36,19 @@ class Features:
     def own_sales(self) -> Tensor:
         return self.sales[..., 0]
 
-    def without_promotions(self, origin: int) -> "Features":
-        panel = without_promotions(self.panel, origin)
-        return replace(self, panel=panel, drivers=weekly_drivers(panel, self.factors))
+    @property
+    def is_promo(self) -> Tensor:
+        """[series, week]: the share of the week on promotion; NaN where that is unknown."""
+        return self.drivers[..., PROMO]
+
+    def has_history(self, origins: list[int]) -> Tensor:
+        """[series, origin]."""
+        return (~self.own_sales.isnan()).cumsum(1)[:, [origin - 1 for origin in origins]] > 0
+
+    def without_promotions(self, since: int) -> "Features":
+        """Forecasts of weeks from `since` on will be of the baseline. History stays as it was."""
+        panel = without_promotions(self.panel, since)
+        return replace(self, panel=panel, planned=weekly_drivers(panel, self.factors))
 
 
 def build_features(panel: Panel, origin: int) -> Features:
@@ -45,6 +59,9 @@ def build_features(panel: Panel, origin: int) -> Features:
     }
     drivers = weekly_drivers(panel, factors)
 
+    recorded = panel.volume
+    if "is_closed" in panel.covariates:
+        recorded = torch.where(panel.covariates["is_closed"] > 0.5, recorded.nan_to_num(), recorded)
     volume = panel.volume.clamp(min=0)
     for flag in CENSORING_FLAGS:
         if flag in panel.covariates:
@@ -59,5 +76,7 @@ def build_features(panel: Panel, origin: int) -> Features:
         sales=torch.stack([own, *wider], -1),
         scale=sales_scale(own),
         drivers=drivers,
+        planned=drivers,
+        recorded=recorded.sum(-1),
         factors=factors,
     )

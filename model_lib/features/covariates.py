@@ -43,15 +43,15 @@ def complete_covariates(panel: Panel) -> dict[str, Tensor]:
     return known
 
 
-def without_promotions(panel: Panel, origin: int) -> Panel:
-    """The same panel with promotions off and regular prices back from the origin on.
+def without_promotions(panel: Panel, since: int) -> Panel:
+    """The same panel with promotions off and regular prices back from week `since` on.
 
     `panel` has complete covariates. A week whose plan is unknown stays as it is.
     """
     known = panel.covariates
     if "is_promo" not in known:
         return panel
-    is_ahead = torch.arange(panel.week_count)[:, None] >= origin
+    is_ahead = torch.arange(panel.week_count)[:, None] >= since
     is_promoted = is_ahead & (known["is_promo"] > 0)
     regular: dict[str, Tensor | float] = dict(OFF_PROMOTION)
     if "regular_price" in known:

@@ -36,6 +36,10 @@ def named_covariates(panel: Panel) -> list[str]:
     return [name for name in panel.covariates if name not in (*KNOWN_COVARIATES, *CALENDAR_FLAGS)]
 
 
+def driver_names(factors: dict[str, Factors]) -> list[str]:
+    return [*OWN, *RIVALS, *factors, *(f"unused_{n}" for n in range(len(factors), NAMED_SLOTS))]
+
+
 def weekly_drivers(panel: Panel, factors: dict[str, Factors]) -> Tensor:
     """[series, week, driver] in the order OWN, RIVALS, named. NaN is unknown."""
     week = {
@@ -84,5 +88,4 @@ def _on_common_footing(name: str, values: Tensor, factors: dict[str, Factors]) -
 
 
 def _stack(drivers: dict[str, Tensor], factors: dict[str, Factors], unknown: Tensor) -> Tensor:
-    names = [*OWN, *RIVALS, *factors, *[""] * (NAMED_SLOTS - len(factors))]
-    return torch.stack([drivers.get(name, unknown) for name in names], -1)
+    return torch.stack([drivers.get(name, unknown) for name in driver_names(factors)], -1)

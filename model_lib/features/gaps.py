@@ -26,6 +26,11 @@ def carry_forward(values: Tensor, limit: int | None = None) -> Tensor:
     return filled.view(values.shape)
 
 
+def weeks_ahead(values: Tensor, origins: list[int], horizon: int) -> Tensor:
+    """[series, week, ...] to [series, origin, lag, ...]."""
+    return values[:, torch.tensor(origins)[:, None] + torch.arange(horizon)]
+
+
 def trailing(values: Tensor, weeks: int) -> Tensor:
     """[series, week] to [series, week, weeks]: each week with those before it."""
     return F.pad(values, (weeks - 1, 0), value=torch.nan).unfold(1, weeks, 1)
@@ -40,9 +45,15 @@ def trailing_mean(values: Tensor, weeks: int) -> Tensor:
     return trailing_sum(values, weeks) / trailing_sum((~values.isnan()).float(), weeks)
 
 
+def group_totals(values: Tensor, group: Tensor) -> Tensor:
+    """[series, ...] to [group, ...]. Gaps count as zero."""
+    totals = values.new_zeros(int(group.max()) + 1, *values.shape[1:])
+    return totals.index_add_(0, group, values.nan_to_num())
+
+
 def group_sum(values: Tensor, group: Tensor) -> Tensor:
-    """For each series, the sum over all series of its group. Gaps count as zero."""
-    return torch.zeros_like(values).index_add_(0, group, values.nan_to_num())[group]
+    """For each series, the total of its group."""
+    return group_totals(values, group)[group]
 
 
 def group_mean(values: Tensor, group: Tensor) -> Tensor:
@@ -50,9 +61,14 @@ def group_mean(values: Tensor, group: Tensor) -> Tensor:
 
 
 def mean_of_others(values: Tensor, group: Tensor) -> Tensor:
-    """For each series, the mean over the rest of its group; NaN when it stands alone."""
+    """For each series, the mean over the rest of its group; NaN when it stands alone.
+
+    NaN too when most of those that were known before are not known now: past the end of a plan
+    only the long promotions are listed, and they do not speak for the rest.
+    """
     is_known = (~values.isnan()).float()
     others = group_sum(is_known, group) - is_known
+    others = others * (others >= 0.5 * others.cummax(1).values)
     total = group_sum(values, group) - values.nan_to_num()
     return torch.where(others > 0, total / others, torch.nan)
 

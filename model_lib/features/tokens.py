@@ -145,7 +145,7 @@ class Queries:
         ]
 
     def _earlier_years(self) -> list[Tensor]:
-        """How sales moved from this origin to this week in earlier years, and whether that holds."""
+        """How sales moved from this origin to this week in earlier years, and if that holds."""
         window, slopes = self.window, self.effects.slopes
         both = torch.cat([window.log_sales, window.regressors], -1)
         sizes = [window.log_sales.shape[-1], window.regressors.shape[-1]]

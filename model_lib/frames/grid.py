@@ -1,6 +1,6 @@
 """The labels of a panel's axes, and the moves between rows and tensors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -35,6 +35,10 @@ class Grid:
 
     def origin(self, week: int) -> date:
         return self.first_origin + timedelta(weeks=week)
+
+    def by_product(self) -> "Grid":
+        """The grid of product totals, in the order of `numbers("product_code")`."""
+        return replace(self, series=self.series.unique("product_code", maintain_order=True))
 
     def numbers(self, column: str) -> Tensor:
         """Each series' code in that column, as a number from zero."""

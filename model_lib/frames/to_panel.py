@@ -9,7 +9,6 @@ from torch import Tensor
 
 from model_lib.columns import CENSORING_FLAGS, KNOWN_COVARIATES, OFF_PROMOTION, PRICES, SERIES
 from model_lib.features.gaps import carry_forward, fill, group_mean, group_sum
-from model_lib.frames.calendar import holiday_covariates
 from model_lib.frames.grid import Grid
 from model_lib.frames.plan import Plan
 from model_lib.frames.weeks import Weeks
@@ -43,7 +42,6 @@ def to_panel(
     origin: date,
     named: Sequence[str] = (),
     plan: Plan | None = None,
-    country: str | None = None,
 ) -> Panel:
     """`sales` has one row per date, product and region.
 
@@ -71,8 +69,7 @@ def to_panel(
         recent_sales = volume[:, max(0, ahead - 13) : ahead].nan_to_num().clamp(min=0).sum((1, 2))
         for name, planned in plan.covariates(grid, names, recent_sales).items():
             if name in named:
-                unlisted = _shared(planned, region, known[name][:, :ahead])
-                usual = known[name][:, :ahead].nanmedian() if unlisted is None else unlisted
+                usual = _when_unlisted(planned, region, known, name, ahead)
                 planned = torch.where(plan.is_complete(grid), fill(planned, usual), planned)
             known[name] = fill(known[name], planned)
     is_open = has_reported & has_launched
@@ -83,14 +80,18 @@ def to_panel(
 
     if (is_closed := _regular_closures(has_reported, ahead)).any():
         known["is_closed"] = known.get("is_closed", unknown).masked_fill(is_closed, 1)
+    return make_panel(grid, volume, known)
+
+
+def make_panel(grid: Grid, volume: Tensor, covariates: dict[str, Tensor]) -> Panel:
     return Panel(
         first_day=grid.first_origin - grid.weeks.dating,
         volume=volume,
-        covariates=known | (holiday_covariates(grid, country) if country else {}),
+        covariates=covariates,
         product=grid.numbers("product_code"),
-        region=region,
+        region=grid.numbers("region_code"),
         category=grid.numbers("category"),
-        retailer=torch.zeros_like(region),
+        retailer=torch.zeros(grid.series.height, dtype=torch.long),
     )
 
 
@@ -107,6 +108,19 @@ def _infer(name: str, values: Tensor, region: Tensor, ahead: int) -> Tensor:
     if shared is not None:
         return fill(values, shared)
     return values.nan_to_num() if name in CENSORING_FLAGS else carry_forward(values)
+
+
+def _when_unlisted(
+    planned: Tensor, region: Tensor, known: dict[str, Tensor], name: str, ahead: int
+) -> Tensor:
+    """A named covariate where a plan omits the product: the region's, or as when off promotion."""
+    history = known[name][:, :ahead]
+    if history.isnan().all():
+        return torch.zeros(())
+    if (shared := _shared(planned, region, history)) is not None:
+        return shared
+    is_promo = known.get("is_promo", torch.zeros_like(planned))[:, :ahead] > 0
+    return history.masked_fill(is_promo, torch.nan).nanmedian().nan_to_num()
 
 
 def _shared(values: Tensor, region: Tensor, history: Tensor) -> Tensor | None:

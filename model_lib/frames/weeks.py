@@ -5,8 +5,6 @@ from datetime import date, timedelta
 
 import polars as pl
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-
 
 @dataclass(frozen=True)
 class Weeks:
@@ -36,6 +34,11 @@ class Weeks:
     def origin_after(self, last_date: date) -> date:
         """The origin that follows the last complete week of data that ends on `last_date`."""
         return self.origin_of(last_date + timedelta(self.step_days))
+
+    def dated(self, rows: pl.DataFrame, origin: date) -> pl.DataFrame:
+        """Rows that have a `lag`, with their `origin` and the first day of their week."""
+        week_start = pl.lit(origin - self.dating) + pl.duration(weeks="lag")
+        return rows.with_columns(origin=pl.lit(origin), week_start=week_start)
 
     @classmethod
     def infer(cls, dates: pl.Series) -> "Weeks":

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from model_lib.catalog import LONGEST_HORIZON
 from model_lib.features import Features, build_features
 from model_lib.features.batches import (
-    LONGEST_HORIZON,
     hide_some_plans,
     make_queries,
     popular_series,

@@ -49,7 +49,7 @@ class Network(nn.Module):
         """[series, origin, lag, output].
 
         `history` is [series, week, feature] and `queries` [series, origin, lag, feature].
-        `origins` [origin] counts weeks from the start of `history`; `lags` is [series, origin, lag].
+        `origins` [origin] counts weeks of `history`, and `lags` is [series, origin, lag].
         """
         config = self.config
         weeks = torch.arange(history.shape[1], device=history.device)

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from lightning import Callback, LightningModule, Trainer
-from lightning.fabric.plugins.environments import LightningEnvironment
+from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from torch import Tensor
 from torch.optim.lr_scheduler import LambdaLR
 
@@ -44,16 +44,17 @@ class Learner(LightningModule):
         loss = head.loss(prediction, batch.spread, targets, self.recipe.median_pull)
         self.manual_backward(loss)
         torch.nn.utils.clip_grad_norm_(self.parameters(), 1.0)
-        for schedule in self.trainer.lr_scheduler_configs:
-            schedule.scheduler.optimizer.step()
-            schedule.scheduler.step()
+        for schedule in self.schedules:
+            schedule.optimizer.step()
+            schedule.step()
         self.zero_grad()
         progress.report(self.label, index + 1, self.recipe.steps)
         return loss.detach()
 
     def configure_optimizers(self) -> Any:
         recipe = self.recipe
-        hidden, rest = [], []
+        hidden: list[Tensor] = []
+        rest: list[Tensor] = []
         for name, weights in self.network.named_parameters():
             (hidden if weights.dim() == 2 and not name.startswith("output") else rest).append(
                 weights
@@ -69,7 +70,8 @@ class Learner(LightningModule):
         def rate(step: int) -> float:
             return min((step + 1) / warm_up, 1.0, 1.25 * (1 - step / recipe.steps))
 
-        return optimizers, [LambdaLR(optimizer, rate) for optimizer in optimizers]
+        self.schedules = [LambdaLR(optimizer, rate) for optimizer in optimizers]
+        return optimizers, self.schedules
 
 
 def train(

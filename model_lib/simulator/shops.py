@@ -1,4 +1,4 @@
-"""Whole shops: demand put together from its parts, and the columns that their exports would hold."""
+"""Whole shops: demand put together from its parts, and the columns of their exports."""
 
 import random
 from dataclasses import dataclass

@@ -1,0 +1,1 @@
+"""Evaluation: the backtest behind each forecast, and accuracy once sales come in."""

@@ -1,0 +1,57 @@
+"""A retraining week's backtest: its metrics, and the blend that is published until the next."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import polars as pl
+
+from assets.features.store import features_for
+from assets.storage import fingerprint
+from assets.training.models import Lineup, train_models
+from assets.training.store import kept, models_folder
+from model_lib.backtest import Backtest, rolling_origins
+from model_lib.blend import Blend
+from model_lib.catalog import BLENDED
+
+
+@dataclass(frozen=True)
+class Evidence:
+    blend: Blend
+    metrics: pl.DataFrame | None = None
+    leaderboard: pl.DataFrame | None = None
+
+
+def evidence_for(lineup: Lineup) -> Evidence:
+    """Earlier models forecast eight origins whose horizons all end before the retraining week."""
+    if not lineup.can_train:
+        return Evidence(Blend.starting(lineup.published))
+    week, names = lineup.retraining, lineup.names
+
+    def run(folder: Path) -> None:
+        earlier = train_models(lineup.backtest_training, names)
+        grid, features = features_for(week)
+        end, horizon = grid.week(week.origin), week.project.settings.horizon_weeks
+        backtest = Backtest(grid, features, rolling_origins(end, horizon), horizon)
+        for name, trained in earlier.items():
+            backtest.add(name, trained.model, trained.seconds)
+        if set(BLENDED) <= set(names):
+            backtest.add_default(names)
+        metrics = backtest.metrics()
+        metrics.write_parquet(folder / "metrics.parquet")
+        backtest.leaderboard(metrics).write_parquet(folder / "leaderboard.parquet")
+        (folder / "blend.json").write_text(
+            json.dumps(asdict(backtest.blend(lineup.published, names, end)))
+        )
+
+    def load(folder: Path) -> Evidence:
+        tables = (
+            pl.read_parquet((folder / f"{name}.parquet").read_bytes())
+            for name in ("metrics", "leaderboard")
+        )
+        return Evidence(Blend.from_dict(json.loads((folder / "blend.json").read_text())), *tables)
+
+    folder = models_folder(week.project, week.name, week.monday)
+    return kept(
+        week.project, folder / f"backtest-{fingerprint(names, lineup.published)}", load, run
+    )

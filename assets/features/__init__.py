@@ -1,0 +1,1 @@
+"""Features: what was known at an origin, scaled and stored for the models."""

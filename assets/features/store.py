@@ -1,0 +1,123 @@
+"""Features as Parquet: a cache that is rebuilt when it is missing or its inputs have changed."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import date
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import torch
+from torch import Tensor
+
+from assets.features.inputs import inputs_for
+from assets.storage import discard, fingerprint, staged
+from assets.week import Week
+from model_lib.columns import SERIES
+from model_lib.features import Features
+from model_lib.features.build import SALES_LEVELS
+from model_lib.features.drivers import driver_names
+from model_lib.features.scaling import Factors
+from model_lib.frames.grid import Grid
+from model_lib.frames.to_panel import make_panel
+
+KEPT_WEEKS = 4
+SALES_COLUMNS = [f"{level}_sales" for level in SALES_LEVELS]
+SCALE_COLUMNS = ["level", "spread", "median"]
+
+
+def features_folder(week: Week) -> Path:
+    inputs = (
+        week.held.history["delivery_id"].sort().to_list(),
+        week.retailer,
+        week.project.settings.horizon_weeks,
+    )
+    return week.project.data / "features" / week.name / f"{week.origin}-{fingerprint(*inputs)}"
+
+
+@lru_cache(maxsize=1)
+def features_for(week: Week) -> tuple[Grid, Features]:
+    with suppress(OSError, ValueError, pl.exceptions.PolarsError):
+        return _read(features_folder(week), week)
+    return inputs_for(week).features(week.origin, week.project.settings.horizon_weeks)
+
+
+def store_features(week: Week) -> Path:
+    folder = features_folder(week)
+    grid, features = features_for(week)
+    with week.project.lock(f"features-{week.name}"):
+        if not folder.exists():
+            with staged(week.project.staging, folder) as draft:
+                _write(draft, grid, features)
+        for old in sorted(folder.parent.iterdir(), key=lambda path: path.stat().st_mtime)[
+            :-KEPT_WEEKS
+        ]:
+            discard(week.project.staging, old)
+    return folder
+
+
+def _write(folder: Path, grid: Grid, features: Features) -> None:
+    panel = features.panel
+    weekly = {
+        **dict(zip(SALES_COLUMNS, features.sales.unbind(-1), strict=True)),
+        **dict(zip(SCALE_COLUMNS, features.scale.unbind(-1), strict=True)),
+        "recorded_sales": features.recorded,
+        **dict(zip(_driver_columns(features.factors), features.drivers.unbind(-1), strict=True)),
+    }
+    codes = grid.series.select(
+        pl.col(name).cast(pl.Enum(grid.series[name].unique().sort())) for name in SERIES
+    )
+    for name, dates, columns in (
+        ("days", grid.dates, {"volume": panel.volume, **panel.covariates}),
+        ("weeks", grid.dates.gather_every(grid.shape[2]), weekly),
+    ):
+        series, step = np.indices((codes.height, len(dates)), np.uint32).reshape(2, -1)
+        values = {name: pl.Series(tensor.flatten().numpy()) for name, tensor in columns.items()}
+        codes[series].with_columns(sales_date=dates[step]).hstack(
+            pl.DataFrame(values)
+        ).write_parquet(folder / f"{name}.parquet", statistics=False)
+    grid.series.write_parquet(folder / "series.parquet")
+    factors = [[name, asdict(factors)] for name, factors in features.factors.items()]
+    about = {
+        "first_origin": str(grid.first_origin),
+        "week_count": grid.week_count,
+        "factors": factors,
+    }
+    (folder / "scaling.json").write_text(json.dumps(about, indent=1))
+
+
+def _read(folder: Path, week: Week) -> tuple[Grid, Features]:
+    about = json.loads((folder / "scaling.json").read_text())
+    factors = {name: Factors(**values) for name, values in about["factors"]}
+    series, days, weeks = (
+        pl.scan_parquet(folder / f"{name}.parquet", glob=False, hive_partitioning=False)
+        for name in ("series", "days", "weeks")
+    )
+    grid = Grid(
+        series.collect(), week.weeks, date.fromisoformat(about["first_origin"]), about["week_count"]
+    )
+
+    def weekly(columns: list[str]) -> Tensor:
+        values = weeks.select(columns).collect().to_numpy(order="c", writable=True)
+        return torch.from_numpy(values).view(*grid.shape[:2], -1)
+
+    daily = {
+        column.name: torch.from_numpy(column.to_numpy(writable=True)).view(grid.shape)
+        for column in days.drop("sales_date", *SERIES).collect()
+    }
+    drivers = weekly(_driver_columns(factors))
+    return grid, Features(
+        panel=make_panel(grid, daily.pop("volume"), daily),
+        sales=weekly(SALES_COLUMNS),
+        scale=weekly(SCALE_COLUMNS),
+        drivers=drivers,
+        planned=drivers,
+        recorded=weekly(["recorded_sales"])[..., 0],
+        factors=factors,
+    )
+
+
+def _driver_columns(factors: dict[str, Factors]) -> list[str]:
+    return [f"scaled_{name}" for name in driver_names(factors)]

@@ -1,0 +1,37 @@
+"""Publishing: one folder rename makes all of a run's tables visible, and removes nothing."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+import polars as pl
+
+from assets.project import Project
+from assets.storage import VISIBILITY_DELAY, flush, new_id, staged, wait_until
+from assets.warehouse.tables import COMMIT, PUBLISHED, Table, read_commits
+
+
+def publish(
+    project: Project, tables: Mapping[Table, pl.DataFrame], commit: Mapping[str, Any]
+) -> str:
+    """Returns the publication's id, once readers can see it."""
+    publication_id, retailer = new_id(), commit["retailer"]
+    with (
+        project.lock(f"publish-{retailer}"),
+        staged(project.staging, project.data / PUBLISHED / publication_id) as folder,
+    ):
+        for table, rows in tables.items():
+            if rows.height:
+                table.write(folder, rows.with_columns(publication_id=pl.lit(publication_id)))
+        flush(folder)
+        earlier = read_commits(project.data, COMMIT, retailer).filter(origin=commit["origin"])
+        now = datetime.now(UTC)
+        settled = {
+            "publication_id": publication_id,
+            "revision": max(earlier["revision"], default=0) + 1,
+            "published_at": now,
+            "visible_at": now + VISIBILITY_DELAY,
+        }
+        COMMIT.write(folder, pl.DataFrame([{**commit, **settled}], COMMIT.schema))
+    wait_until(now + VISIBILITY_DELAY)
+    return publication_id

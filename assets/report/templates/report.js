@@ -1,0 +1,98 @@
+// Codes and names reach the page only through textContent, and never reach a chart.
+const data = JSON.parse(document.getElementById("data").textContent);
+const byId = (id) => document.getElementById(id);
+const INK = "#1d2733", BLUE = "#1f62c4", GREY = "#8a96a3", ROWS_AT_ONCE = 200;
+const BASIS_NOTES = {
+  "like-product": "New: forecast from its like-product, so the range is wide.",
+  category: "New: forecast from its category, so the range is wide.",
+  delisted: "It has stopped selling, and is taken to be delisted.",
+};
+
+function draw(id, traces, shapes = []) {
+  Plotly.react(id, traces, {
+    margin: { l: 55, r: 10, t: 30, b: 30 },
+    font: { family: "system-ui, sans-serif", color: INK },
+    legend: { orientation: "h", y: 1, yanchor: "bottom", traceorder: "normal" },
+    hovermode: "x unified",
+    xaxis: { type: "date", showgrid: false, hoverformat: "Week of %Y-%m-%d" },
+    yaxis: { rangemode: "tozero", hoverformat: ",.1~f" },
+    shapes,
+  }, { displayModeBar: false, responsive: true });
+}
+
+const line = (name, x, y, color, more = {}) => ({ name, x, y, mode: "lines", line: { color }, ...more });
+const forecastLine = (y) => line("Forecast", data.weeks, y, BLUE, { mode: "lines+markers" });
+const sumOf = (field, weeks) =>
+  weeks.map((_, week) => data.products.reduce((sum, product) => sum + (product[field]?.[week] ?? 0), 0));
+
+function promotionBand(week) {
+  const HALF_WEEK = 3.5 * 864e5, middle = Date.parse(week);
+  const [x0, x1] = [middle - HALF_WEEK, middle + HALF_WEEK].map((time) => new Date(time).toISOString());
+  return { type: "rect", yref: "paper", y0: 0, y1: 1, x0, x1, fillcolor: "#fdebc8", line: { width: 0 }, layer: "below" };
+}
+
+function showProduct(product) {
+  byId("product-title").textContent = [product.code, product.name, product.category].filter(Boolean).join(" · ");
+  byId("product-note").textContent = BASIS_NOTES[product.basis] ?? "";
+  const edge = { line: { width: 0, color: BLUE } };
+  const promoted = [
+    ...data.past.filter((_, week) => product.wasPromo?.[week]),
+    ...data.weeks.filter((_, week) => product.status[week] === "on"),
+  ];
+  const baseline = [...(product.pastBaseline ?? data.past.map(() => null)), ...product.baseline];
+  draw("product-chart", [
+    line("Sold", data.past, product.sold ?? [], INK),
+    line("Low", data.weeks, product.low, BLUE, { ...edge, showlegend: false }),
+    line("80% range", data.weeks, product.high, BLUE, { ...edge, fill: "tonexty", fillcolor: "#1f62c430" }),
+    line("Baseline", [...data.past, ...data.weeks], baseline, GREY, { line: { color: GREY, dash: "dot" } }),
+    forecastLine(product.forecast),
+  ], promoted.map(promotionBand));
+  for (const row of byId("rows").rows) row.classList.toggle("chosen", row.product === product);
+}
+
+let matches = [];
+
+function addRows() {
+  const shown = byId("rows").rows.length;
+  for (const product of matches.slice(shown, shown + ROWS_AT_ONCE)) {
+    const row = Object.assign(byId("rows").insertRow(), { product, tabIndex: 0 });
+    row.onclick = row.onfocus = () => showProduct(product);
+    row.insertCell().textContent = [product.code, product.name].filter(Boolean).join(" ");
+    product.forecast.forEach((units, week) => Object.assign(row.insertCell(), {
+      className: product.status[week] === "on" ? "number on" : "number",
+      textContent: units?.toLocaleString("en", { maximumFractionDigits: units < 10 ? 1 : 0 }) ?? "",
+    }));
+  }
+}
+
+function search(text) {
+  const words = text.toLowerCase().split(/\s+/);
+  matches = data.products.filter(({ code, name, category, sku }) => {
+    const about = [code, name, category, sku].join(" ").toLowerCase();
+    return words.every((word) => about.includes(word));
+  });
+  byId("count").textContent = `${matches.length.toLocaleString("en")} of ${data.products.length.toLocaleString("en")}`;
+  byId("rows").replaceChildren();
+  addRows();
+  if (matches.length) showProduct(matches.find(({ code }) => code === text) ?? matches[0]);
+}
+
+byId("search").oninput = (event) => search(event.target.value.trim());
+document.querySelector(".scroll").onscroll = ({ target }) => {
+  if (target.scrollTop + 2 * target.clientHeight > target.scrollHeight) addRows();
+};
+for (const link of document.querySelectorAll("a[data-code]")) {
+  link.onclick = () => search((byId("search").value = link.dataset.code));
+}
+search("");
+
+draw("total-chart", [line("Sold", data.past, sumOf("sold", data.past), INK), forecastLine(sumOf("forecast", data.weeks))]);
+if (data.backtest.length) {
+  const [{ weeks, actual }] = data.backtest;
+  draw("backtest-chart", [
+    line("Sold", weeks, actual, INK, { mode: "lines+markers" }),
+    ...data.backtest.map(({ model, weeks, forecast }) => model === data.published
+      ? line(model, weeks, forecast, BLUE, { mode: "lines+markers" })
+      : line(model, weeks, forecast, undefined, { line: { width: 1, dash: "dot" } })),
+  ]);
+}

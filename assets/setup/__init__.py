@@ -1,0 +1,1 @@
+"""Starting a project: from real files, or from simulated ones."""

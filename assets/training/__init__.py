@@ -1,0 +1,1 @@
+"""Training: models for a retraining week, trained the first time that they are needed."""

@@ -1,0 +1,95 @@
+"""The views in `sql/`, defined on a DuckDB connection over one project's Parquet."""
+
+import glob
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+import duckdb
+import polars as pl
+
+from assets.project import Project
+from assets.storage import staged
+from assets.warehouse.tables import DELIVERIES, SALES, TABLES, read_commits
+
+SEED = "seed"
+"""An empty commit in each area: a view over a pattern that matches no file would fail."""
+
+
+@cache
+def view_sql() -> dict[str, str]:
+    scripts = sorted(files("shelfcast_sql").joinpath("views").iterdir(), key=lambda file: file.name)
+    return {script.name.removesuffix(".sql"): script.read_text("utf-8") for script in scripts}
+
+
+def stored_sql(paths: Iterable[Path | str], columns: Iterable[str] = ()) -> str:
+    """A `Path` is one file. A string is a pattern."""
+    patterns = (glob.escape(str(path)) if isinstance(path, Path) else path for path in paths)
+    return Template(files("shelfcast_sql").joinpath("stored.sql").read_text("utf-8")).substitute(
+        files="[" + ", ".join(_quoted(pattern, "'") for pattern in patterns) + "]",
+        columns=", ".join(_quoted(name, '"') for name in columns) or "*",
+    )
+
+
+def project_views(project: Project) -> dict[str, str]:
+    """Every view's query by name, the `stored` ones included."""
+    _seed(project)
+    delivered = read_commits(project.data, DELIVERIES).filter(kind="sales")["column_names"]
+    named = {name.lower(): name for name in sorted({name for names in delivered for name in names})}
+    stored = {}
+    for table in TABLES:
+        columns = dict.fromkeys([*table.schema, *(named.values() if table is SALES else ())])
+        pattern = f"{glob.escape(str(project.data))}/{table.pattern}"
+        stored[f"stored.{table.name}"] = stored_sql([pattern], columns)
+    return stored | view_sql()
+
+
+def define(
+    connection: duckdb.DuckDBPyConnection, views: Mapping[str, str], wanted: Iterable[str]
+) -> None:
+    """Create the wanted views, each after those that it reads."""
+    connection.execute("CREATE SCHEMA IF NOT EXISTS stored")
+    defined: set[str] = set()
+
+    def create(name: str) -> None:
+        if name not in defined:
+            defined.add(name)
+            for source in re.findall(r"\b(?:FROM|JOIN) ([\w.]+)", views[name]):
+                if source in views:
+                    create(source)
+            connection.execute(f"CREATE OR REPLACE VIEW {name} AS {views[name]}")
+
+    for name in wanted:
+        create(name)
+
+
+def in_memory(
+    views: Mapping[str, str], wanted: Iterable[str], **frames: pl.DataFrame
+) -> duckdb.DuckDBPyConnection:
+    """A connection of its own, which no one holding `warehouse.duckdb` can get in the way of."""
+    connection = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "temp_directory": ""}
+    )
+    connection.execute("SET enable_progress_bar = false")
+    for name, frame in frames.items():
+        connection.register(name, frame.to_arrow())
+    define(connection, views, wanted)
+    return connection
+
+
+def _seed(project: Project) -> None:
+    for area in {table.area for table in TABLES}:
+        seed = project.data / area / SEED
+        if not seed.exists():
+            with project.lock("seed"):
+                if not seed.exists():
+                    with staged(project.staging, seed) as folder:
+                        for table in (table for table in TABLES if table.area == area):
+                            table.write(folder, table.empty())
+
+
+def _quoted(text: str, quote: str) -> str:
+    return quote + text.replace(quote, quote * 2) + quote

@@ -1,0 +1,34 @@
+"""Everything that is known about one retailer, and the features that follow from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+import polars as pl
+
+from model_lib.features import Features, build_features
+from model_lib.frames.calendar import Calendar
+from model_lib.frames.grid import Grid
+from model_lib.frames.plan import Plan
+from model_lib.frames.to_panel import make_grid, to_panel
+from model_lib.frames.weeks import Weeks
+
+
+@dataclass(frozen=True)
+class Inputs:
+    sales: pl.DataFrame
+    """One row per date, product and region. Rows from an origin on are its recorded covariates."""
+    weeks: Weeks
+    named: Sequence[str] = ()
+    plan: Plan | None = None
+    calendar: Calendar = field(default_factory=Calendar)
+
+    def features(
+        self, origin: date, horizon: int, first_origin: date | None = None
+    ) -> tuple[Grid, Features]:
+        """A backtest gives its `first_origin` too, and nothing is scaled by the weeks after it."""
+        grid = make_grid(self.sales, self.weeks, origin, horizon)
+        first_origin = first_origin or origin
+        panel = to_panel(self.sales, grid, first_origin, self.named, self.plan)
+        panel = replace(panel, covariates=panel.covariates | self.calendar.covariates(grid))
+        return grid, build_features(panel, grid.week(first_origin))

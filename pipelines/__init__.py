@@ -1,0 +1,1 @@
+"""How work is started: definitions, jobs, schedules, sensors and the command line."""

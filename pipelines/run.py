@@ -1,0 +1,79 @@
+"""A run from the command line: the same job as the schedule's, in this process."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import dagster as dg
+
+from assets.due import newest_week
+from assets.ingest.load import load_quietly
+from assets.project import Project, weeks_of
+from assets.resource import ACCEPT_TAG
+from assets.warehouse.publications import Publication
+from assets.warehouse.tables import WEEKLY_FORECAST
+from assets.week import Week, partition_week
+from pipelines.alerts import send_alert
+from pipelines.build import build_definitions
+from pipelines.instance import failure_message, open_instance, release_dead_runs
+from pipelines.jobs import FORECAST_JOB, partition_key
+
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    week: Week
+    publication: Publication | None = None
+    problem: str | None = None
+    warnings: Sequence[str] = ()
+
+    def lines(self) -> list[str]:
+        if self.publication is None:
+            return [f"error: {self.week.name}: {self.problem}"]
+        commit, weekly = self.publication.commit, self.publication.read(WEEKLY_FORECAST)
+        return [
+            f"{self.week}: published {weekly['forecast'].sum():,.0f} units of "
+            f"{weekly['product_code'].n_unique():,} products over {commit['horizon_weeks']} weeks "
+            f"({commit['run_kind']}, {commit['model']})",
+            *(f"  {note}" for note in [*commit["notes"], *self.warnings]),
+            f"  Report: {self.publication.report_path}",
+        ]
+
+
+def run_weeks(
+    project: Project, names: Sequence[str], day: date | None = None, is_accepted: bool = False
+) -> Iterator[Outcome]:
+    """One run for each retailer. One that fails does not stop the others."""
+    weeks = {}
+    for name in names:
+        calendar = weeks_of(project.retailer(name))
+        load_quietly(project, name, is_accepted)
+        weeks[name] = partition_week(calendar, day) if day else newest_week(project, name)
+    # Sales delivered since `init` may reach further back than the partitions do.
+    settings = project.settings.model_copy(
+        update={"first_week": min(project.settings.first_week, *weeks.values())}
+    )
+    job = build_definitions(project.root, settings).resolve_job_def(FORECAST_JOB)
+    with open_instance(project) as instance:
+        release_dead_runs(instance, project)
+        for name, monday in weeks.items():
+            yield _run(job, instance, Week(project, name, monday), is_accepted)
+
+
+def _run(
+    job: dg.JobDefinition, instance: dg.DagsterInstance, week: Week, is_accepted: bool
+) -> Outcome:
+    key = partition_key(week.name, week.monday)
+    if job.partitions_def is None or not job.partitions_def.has_partition_key(key):
+        return Outcome(week, problem="that week is too far in the future; correct --week")
+    tags = {ACCEPT_TAG: "true"} if is_accepted else {}
+    result = job.execute_in_process(QUIET, instance, key, raise_on_error=False, tags=tags)
+    if result.success:
+        checks = result.get_asset_check_evaluations()
+        warnings = [f"Warning: {check.description}." for check in checks if not check.passed]
+        publication = Publication.newest(week.project, week.name, week.origin)
+        return Outcome(week, publication, warnings=warnings)
+    message = failure_message(instance, result.run_id)
+    unsent = send_alert(week.project, result.dagster_run.tags, message)
+    return Outcome(week, problem=f"{message} ({unsent})" if unsent else message)

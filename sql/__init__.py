@@ -1,0 +1,1 @@
+"""Every view and example query, one `.sql` file each."""

@@ -1,0 +1,5 @@
+-- One row per origin, date, product and region, for daily retailers.
+SELECT p.retailer, p.origin, f.* EXCLUDE (publication_id), p.run_kind, p.published_at, p.revision
+FROM stored.daily_forecast AS f
+JOIN publications AS p USING (publication_id)
+WHERE p.is_newest

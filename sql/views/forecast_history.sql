@@ -1,0 +1,4 @@
+-- One row per publication, week and product: superseded forecasts too.
+SELECT p.retailer, p.origin, f.* EXCLUDE (publication_id), p.run_kind, p.published_at, p.revision
+FROM stored.weekly_forecast AS f
+JOIN publications AS p USING (publication_id)
