@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from model_lib import catalog
 from model_lib.columns import CALENDAR_FLAGS, KNOWN_COVARIATES, SERIES
@@ -175,6 +175,14 @@ class Settings(Section):
     """Who is told of a failed, blocked or overdue run."""
     retailers: dict[Annotated[str, Field(pattern=NAME_PATTERN)], Retailer] = {}
     """Each retailer, under a name of letters, digits, hyphens and underscores."""
+
+    @field_validator("retailers")
+    @classmethod
+    def _distinct_names(cls, retailers: dict[str, Retailer]) -> dict[str, Retailer]:
+        """Names become folders and schedules, which would confuse these."""
+        if len({name.lower().replace("-", "_") for name in retailers}) < len(retailers):
+            raise ValueError("two names differ only in case, or in a hyphen; rename one")
+        return retailers
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -73,6 +73,11 @@ def new_id() -> str:
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{uuid.uuid4().hex[:8]}"
 
 
+def visible_from() -> datetime:
+    """When a commit that is made now is to appear."""
+    return datetime.now(UTC) + VISIBILITY_DELAY
+
+
 def wait_until(moment: datetime) -> None:
     time.sleep(max(0, (moment - datetime.now(UTC)).total_seconds()))
 

@@ -1,5 +1,6 @@
 """The `shelfcast` command. Each command imports what it needs, so that help is instant."""
 
+import io
 import os
 import sys
 from datetime import datetime
@@ -256,6 +257,8 @@ def _retailer_settings(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except (UserError, OSError) as error:

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from assets.project import Project
-from assets.storage import VISIBILITY_DELAY, flush, new_id, staged, wait_until
+from assets.storage import flush, new_id, staged, visible_from, wait_until
 from assets.warehouse.tables import COMMIT, PUBLISHED, Table, read_commits
 
 
@@ -25,13 +25,13 @@ def publish(
                 table.write(folder, rows.with_columns(publication_id=pl.lit(publication_id)))
         flush(folder)
         earlier = read_commits(project.data, COMMIT, retailer).filter(origin=commit["origin"])
-        now = datetime.now(UTC)
+        visible_at = visible_from()
         settled = {
             "publication_id": publication_id,
             "revision": max(earlier["revision"], default=0) + 1,
-            "published_at": now,
-            "visible_at": now + VISIBILITY_DELAY,
+            "published_at": datetime.now(UTC),
+            "visible_at": visible_at,
         }
         COMMIT.write(folder, pl.DataFrame([{**commit, **settled}], COMMIT.schema))
-    wait_until(now + VISIBILITY_DELAY)
+    wait_until(visible_at)
     return publication_id

@@ -1,7 +1,7 @@
 """What if? The published blend, on the published data, with another plan."""
 
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +12,7 @@ from assets.forecasts.forecast import WeekModels, describe_products
 from assets.ingest.arrivals import reader_for
 from assets.ingest.reading.names import PLAN
 from assets.project import Project, weeks_of
-from assets.storage import VISIBILITY_DELAY, new_id, staged, wait_until
+from assets.storage import new_id, staged, visible_from, wait_until
 from assets.warehouse import tables
 from assets.warehouse.publications import Publication
 from assets.week import Week, partition_week
@@ -106,7 +106,7 @@ def _store(project: Project, rows: pl.DataFrame, about: dict[str, object]) -> No
     scenario_id = new_id()
     with staged(project.staging, project.data / tables.SCENARIOS / scenario_id) as folder:
         tables.SCENARIO_FORECAST.write(folder, rows.with_columns(scenario_id=pl.lit(scenario_id)))
-        visible_at = datetime.now(UTC) + VISIBILITY_DELAY
+        visible_at = visible_from()
         tables.SCENARIO_COMMIT.write(
             folder, pl.DataFrame([about | {"scenario_id": scenario_id, "visible_at": visible_at}])
         )

@@ -4,7 +4,7 @@ import re
 import uuid
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from assets.ingest.overlaps import compare_sales, refuse_split_plans
 from assets.ingest.reading.names import PLAN, SALES, Kind
 from assets.ingest.reading.reader import Reading
 from assets.project import Project
-from assets.storage import VISIBILITY_DELAY, fingerprint, flush, new_id, staged
+from assets.storage import fingerprint, flush, new_id, staged, visible_from
 from assets.warehouse import tables
 from model_lib import progress
 from model_lib.errors import UserError
@@ -69,7 +69,7 @@ def load_new_files(
 
 def load_quietly(project: Project, name: str, is_accepted: bool = False) -> None:
     """Load what can be loaded. The retailer's own run reports a file that cannot."""
-    with suppress(UserError):
+    with suppress(UserError, OSError):
         for kind in KINDS:
             load_new_files(project, name, kind, is_accepted)
 
@@ -156,6 +156,6 @@ def _positioned(
 
 def _commit(folder: Path, deliveries: pl.DataFrame) -> pl.DataFrame:
     flush(folder)
-    deliveries = deliveries.with_columns(visible_at=datetime.now(UTC) + VISIBILITY_DELAY)
+    deliveries = deliveries.with_columns(visible_at=visible_from())
     tables.DELIVERIES.write(folder, deliveries)
     return deliveries

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
 from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,6 +17,7 @@ from model_lib.errors import DamagedModelError
 from model_lib.lag_llama.checkpoint import SHIPPED_WEIGHTS
 
 T = TypeVar("T")
+FIRST_RETRAINING = date(2024, 1, 1)
 POOLED = "all.retailers"
 """The pooled model's folder, under a name that no retailer can have."""
 LEARNED_FROM = {"frequency", "week_start", "dates_end_week", "country", "paydays", "covariates"}
@@ -23,9 +25,8 @@ LEARNED_FROM = {"frequency", "week_start", "dates_end_week", "country", "paydays
 
 def retraining_week(project: Project, monday: date) -> date:
     """The last retraining Monday. Counted from a fixed day, it is the same in any order of runs."""
-    return monday - timedelta(
-        weeks=monday.toordinal() // 7 % project.settings.training.retrain_weeks
-    )
+    weeks = (monday - FIRST_RETRAINING).days // 7
+    return monday - timedelta(weeks=weeks % project.settings.training.retrain_weeks)
 
 
 def pool_members(project: Project) -> list[str]:
@@ -46,9 +47,7 @@ def models_folder(project: Project, name: str, monday: date) -> Path:
         )
         for source in sources
     }
-    key = fingerprint(
-        retailers, settings.training.budget, settings.horizon_weeks, _shipped_weights()
-    )
+    key = fingerprint(retailers, settings.training.budget, settings.horizon_weeks, _release())
     return project.data / "models" / name / f"{monday}-{key}"
 
 
@@ -67,5 +66,6 @@ def kept(
 
 
 @cache
-def _shipped_weights() -> str:
-    return sha256(SHIPPED_WEIGHTS.read_bytes()).hexdigest()
+def _release() -> str:
+    """Models are trained again after an upgrade, which may have changed what they read."""
+    return version("shelfcast") + sha256(SHIPPED_WEIGHTS.read_bytes()).hexdigest()

@@ -12,11 +12,8 @@ import duckdb
 import polars as pl
 
 from assets.project import Project
-from assets.storage import staged
+from assets.storage import fingerprint, staged
 from assets.warehouse.tables import DELIVERIES, SALES, TABLES, read_commits
-
-SEED = "seed"
-"""An empty commit in each area: a view over a pattern that matches no file would fail."""
 
 
 @cache
@@ -81,14 +78,16 @@ def in_memory(
 
 
 def _seed(project: Project) -> None:
+    """An empty commit with today's columns, since a view over no files would fail."""
     for area in {table.area for table in TABLES}:
-        seed = project.data / area / SEED
-        if not seed.exists():
-            with project.lock("seed"):
-                if not seed.exists():
-                    with staged(project.staging, seed) as folder:
-                        for table in (table for table in TABLES if table.area == area):
-                            table.write(folder, table.empty())
+        held = [table for table in TABLES if table.area == area]
+        columns = fingerprint([(table.name, table.schema.names()) for table in held])
+        seed = project.data / area / f"seed-{columns}"
+        with project.lock("seed"):
+            if not seed.exists():
+                with staged(project.staging, seed) as folder:
+                    for table in held:
+                        table.write(folder, table.empty())
 
 
 def _quoted(text: str, quote: str) -> str:

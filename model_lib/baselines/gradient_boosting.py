@@ -1,9 +1,9 @@
 """`lightgbm`: one Tweedie model for all series and lags, on the network's query features."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import lightgbm
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,6 +17,7 @@ from model_lib.features.batches import (
     popular_series,
     targets,
 )
+from model_lib.features.tokens import Queries
 from model_lib.forecaster import Forecast, Forecaster
 
 PARAMETERS = {
@@ -26,15 +27,24 @@ PARAMETERS = {
     "num_leaves": 48,
     "min_data_in_leaf": 60,
     "feature_fraction": 0.25,
+    "extra_trees": True,
     "lambda_l2": 10,
     "max_bin": 63,
     "deterministic": True,
     "force_col_wise": True,
     "verbose": -1,
 }
+MODEL_FILE = "lightgbm.txt"
 MOST_EXAMPLES = 300_000
-ORIGINS_PER_DRAW = 16
+ORIGINS_PER_DRAW, LAGS_PER_ORIGIN = 16, 2
 LARGEST_TARGET = 40
+
+
+class Examples(NamedTuple):
+    inputs: Tensor
+    start: Tensor
+    target: Tensor
+    weight: Tensor
 
 
 class LightGBM(Forecaster):
@@ -42,60 +52,55 @@ class LightGBM(Forecaster):
     booster: lightgbm.Booster
 
     def fit(self, features: Features, until: int, horizon: int) -> None:
-        inputs, target, weight = map(
-            torch.cat, zip(*self._examples(features, until, horizon), strict=True)
-        )
-        examples = lightgbm.Dataset(
-            inputs.numpy(), target.numpy(), weight=(weight / weight.mean()).numpy()
-        )
-        self.booster = lightgbm.train(
-            PARAMETERS | {"seed": self.budget.seed},
-            examples,
-            self.budget.lightgbm_rounds,
-            callbacks=[
-                lambda step: progress.report(
-                    "Training LightGBM", step.iteration + 1, self.budget.lightgbm_rounds
-                )
-            ],
-        )
+        parts = zip(*self._examples(features, until, horizon), strict=True)
+        inputs, start, target, weight = (torch.cat(part).numpy() for part in parts)
+        examples = lightgbm.Dataset(inputs, target, weight=weight / weight.mean(), init_score=start)
+        rounds = self.budget.lightgbm_rounds
+
+        def report(step: lightgbm.callback.CallbackEnv) -> None:
+            progress.report("Training LightGBM", step.iteration + 1, rounds)
+
+        parameters = PARAMETERS | {"seed": self.budget.seed}
+        self.booster = lightgbm.train(parameters, examples, rounds, callbacks=[report])
 
     def predict(self, features: Features, origins: list[int], horizon: int) -> Forecast:
         means = []
         for queries in forecast_queries(features, origins, horizon, 512):
-            ratio = np.asarray(self.booster.predict(queries.tokens().flatten(0, 2).numpy()))
-            means.append(
-                torch.tensor(ratio).float().view(queries.lags.shape) * queries.level[..., 0]
-            )
+            trees = self.booster.predict(queries.tokens().flatten(0, 2).numpy(), raw_score=True)
+            log_ratio = _start(queries) + torch.tensor(trees).float().view(queries.lags.shape)
+            means.append(log_ratio.exp() * queries.level[..., 0])
         return Forecast(torch.cat(means))
 
     def save(self, folder: Path) -> None:
-        self.booster.save_model(folder / "lightgbm.txt")
+        (folder / MODEL_FILE).write_text(self.booster.model_to_string())
 
     def load(self, folder: Path) -> None:
-        path = folder / "lightgbm.txt"
-        text = path.read_text() if path.exists() else ""
-        if "end of parameters" not in text:
-            raise DamagedModelError(f"{path} is not a whole LightGBM model")
+        text = (folder / MODEL_FILE).read_text()
+        if "pandas_categorical:null" not in text[-40:]:  # the last line of a whole model
+            raise DamagedModelError(f"{folder / MODEL_FILE} is not a whole LightGBM model")
         self.booster = lightgbm.Booster(model_str=text)
 
-    def _examples(
-        self, features: Features, until: int, horizon: int
-    ) -> list[tuple[Tensor, Tensor, Tensor]]:
-        """Inputs, target and weight for a sample of series, origins and lags."""
+    def _examples(self, features: Features, until: int, horizon: int) -> list[Examples]:
+        """A sample of series, origins and lags from the last three years."""
         rng = torch.Generator().manual_seed(self.budget.seed)
         reach = min(until - 1, 156)
-        every_example = features.panel.series_count * reach * horizon
-        draws = 1 + min(MOST_EXAMPLES, every_example) // (2 * ORIGINS_PER_DRAW)
-        offsets = torch.arange(ORIGINS_PER_DRAW)
+        wanted = min(MOST_EXAMPLES, features.panel.series_count * reach * horizon)
+        draws = 1 + wanted // (ORIGINS_PER_DRAW * LAGS_PER_ORIGIN)
+        offsets, overhang = torch.arange(ORIGINS_PER_DRAW), ORIGINS_PER_DRAW // 2
         examples = []
         for rows in popular_series(features, until, draws, rng).split(512):
-            first_origin = until - 1 - torch.randint(reach + 8, rows.shape, generator=rng)
-            first_origin = first_origin.clamp(max=until - ORIGINS_PER_DRAW // 2)
-            lags = torch.randint(horizon, (len(rows), len(offsets), 2), generator=rng)
+            age = torch.randint(reach + overhang, rows.shape, generator=rng)
+            first_origin = until - (1 + age).clamp(min=overhang)
+            lags = torch.randint(horizon, (len(rows), len(offsets), LAGS_PER_ORIGIN), generator=rng)
             is_hidden = hide_some_plans(features, (len(rows), len(offsets)), rng)
             queries = make_queries(features, rows, first_origin, offsets, lags, is_hidden)
             target = targets(queries, until).week.clamp(max=LARGEST_TARGET)
             weight = queries.level[..., 0].expand(target.shape) ** 0.3
-            is_known = ~target.isnan()
-            examples.append((queries.tokens()[is_known], target[is_known], weight[is_known]))
+            every = (queries.tokens(), _start(queries), target, weight)
+            examples.append(Examples(*(values[~target.isnan()] for values in every)))
         return examples
+
+
+def _start(queries: Queries) -> Tensor:
+    """Trees cannot extrapolate, so they correct a regression that can, in logs of the level."""
+    return queries.expected()[..., 1:3].mean(-1).clamp(-4, 4)

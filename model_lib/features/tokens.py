@@ -3,6 +3,8 @@
 A token is scaled from its own past, so it is the same whichever origins share its window.
 """
 
+from functools import cached_property
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -76,14 +78,11 @@ class Queries:
 
     def tokens(self) -> Tensor:
         """[series, origin, lag, feature]."""
-        drivers, previous = self._planned(0), self._planned(1)
-        regressors = with_echoes(drivers, previous, self.at(self.window.calendar))
-        usual = self._recent(self.window.regressors, self.origins)
         parts = (
             *self._recent_sales(),
-            *self._expected_sales(regressors, usual),
+            *self._expected_sales(),
             *self._earlier_years(),
-            *self._plan(drivers, previous, usual),
+            *self._plan(),
             *self._days(),
             self.at(self.window.calendar),
             F.one_hot(self.lags.clamp(max=4), 5),
@@ -91,6 +90,38 @@ class Queries:
             _size(self.level, self.spread),
         )
         return _join(*(part.expand(*self.lags.shape, -1) for part in parts))
+
+    def expected(self) -> Tensor:
+        """[series, origin, lag, half-life]: the regression's own log of sales over level."""
+        return (self._recent_log_sales[:, :, None] + self._lift)[..., 0].nan_to_num()
+
+    @cached_property
+    def _drivers(self) -> tuple[Tensor, Tensor]:
+        """Of the week to forecast, and of the week before it."""
+        return self._planned(0), self._planned(1)
+
+    @cached_property
+    def _usual(self) -> Tensor:
+        return self._recent(self.window.regressors, self.origins)
+
+    @cached_property
+    def _change(self) -> Tensor:
+        """[series, origin, lag, half-life, regressor]: how the week differs from recent ones."""
+        regressors = with_echoes(*self._drivers, self.at(self.window.calendar))
+        # An unknown driver is taken at its long-run mean: the forecast averages over the plan.
+        planned = fill(regressors, self._usual[:, :, -1:])
+        return (planned[:, :, :, None] - self._usual[:, :, None]).nan_to_num().clamp(-6, 6)
+
+    @cached_property
+    def _lift(self) -> Tensor:
+        change = self._change
+        return (change.flatten(2, 3) @ self.effects.slopes).unflatten(2, change.shape[2:4])
+
+    @cached_property
+    def _recent_log_sales(self) -> Tensor:
+        recent = self._recent(self.window.log_sales, self.origins)
+        own_level = (self.level * (1 + ZERO_OFFSET)).log()
+        return recent - torch.cat([own_level, recent[:, :, [SLOW], 1:]], -1)
 
     def _planned(self, weeks_back: int) -> Tensor:
         drivers = relative_plan(self.at(self.window.plan, weeks_back), self.level)
@@ -123,16 +154,14 @@ class Queries:
             weeks_seen.log1p() / 2 - 1,
         ]
 
-    def _expected_sales(self, regressors: Tensor, usual: Tensor) -> list[Tensor]:
+    def _expected_sales(self) -> list[Tensor]:
         """Recent log sales at each level, as they were and as they would be under the plan."""
-        effects = self.effects
-        recent = self._recent(self.window.log_sales, self.origins)
-        own_level = (self.level * (1 + ZERO_OFFSET)).log()
-        recent = recent - torch.cat([own_level, recent[:, :, [SLOW], 1:]], -1)
-        # An unknown driver is taken at its long-run mean: the forecast averages over the plan.
-        planned = fill(regressors, usual[:, :, -1:])
-        change = (planned[:, :, :, None] - usual[:, :, None]).nan_to_num().clamp(-6, 6)
-        lift = (change.flatten(2, 3) @ effects.slopes).unflatten(2, change.shape[2:4])
+        effects, recent, change, lift = (
+            self.effects,
+            self._recent_log_sales,
+            self._change,
+            self._lift,
+        )
         shares = change[:, :, :, SLOW, :FIXED_COUNT] * effects.slopes[:, :, None, :FIXED_COUNT, 0]
         noise = torch.cat([effects.variance, effects.unexplained], -1)[:, :, None].sqrt()
         return [
@@ -171,9 +200,9 @@ class Queries:
             *(repeat.clamp(-2, 2) for repeat in repeats),
         ]
 
-    def _plan(self, drivers: Tensor, previous: Tensor, usual: Tensor) -> list[Tensor]:
+    def _plan(self) -> list[Tensor]:
         """The week's drivers against their usual values, with what is unknown flagged."""
-        fixed = slice(FIXED_COUNT)
+        (drivers, previous), usual, fixed = self._drivers, self._usual, slice(FIXED_COUNT)
         change = drivers[..., fixed] - usual[:, :, [SLOW], fixed]
         evidence = self.effects.evidence[:, :, None, fixed]
         return [

@@ -72,11 +72,12 @@ def to_panel(
                 usual = _when_unlisted(planned, region, known, name, ahead)
                 planned = torch.where(plan.is_complete(grid), fill(planned, usual), planned)
             known[name] = fill(known[name], planned)
-    is_open = has_reported & has_launched
     for name in (name for name in names if name in sales):
-        if (is_open & known[name].isnan()).any():
-            inferred = _infer(name, known[name], region, ahead)
-            known[name] = torch.where(is_open, inferred, known[name])
+        is_gap = known[name].isnan() & (is_zero | (has_row & (name in PRICES)))
+        if is_gap.any():
+            # A column that the region's file did not have on that day stays unknown.
+            is_gap &= group_sum((~known[name].isnan()).float(), region) > 0
+            known[name] = torch.where(is_gap, _infer(name, known[name], region, ahead), known[name])
 
     if (is_closed := _regular_closures(has_reported, ahead)).any():
         known["is_closed"] = known.get("is_closed", unknown).masked_fill(is_closed, 1)

@@ -26,13 +26,16 @@ csv.field_size_limit(limits.UNPACKED_BYTES - 1)
 def read_delimited(name: str, content: bytes, encoding: str | None) -> Table:
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
     decoded = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=10).best()
-    if decoded is None or "\0" in str(decoded):
+    if decoded is None:
         raise UserError(
             f"{name} is not text in {', '.join(encodings)}; set `encoding`, or save it as UTF-8"
         )
     text = str(decoded).lstrip("\ufeff").rstrip("\x1a").encode()
     if not text.strip():
         raise UserError(f"{name} is empty; deliver it again, or remove it")
+    if (nul := text.find(b"\0")) >= 0:
+        line = text.count(b"\n", 0, nul) + 1
+        raise UserError(f"{name}, line {line}: a NUL byte, as in a damaged file; deliver it again")
     octets = np.frombuffer(text, np.uint8)
     line_ends = np.flatnonzero((octets == ord("\n")) | (octets == ord("\r")))
     longest = int(np.diff(line_ends, prepend=0, append=len(text)).max())

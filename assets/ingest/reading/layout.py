@@ -36,7 +36,7 @@ def find_layout(table: Table, kind: Kind, named: Sequence[str], form: Format) ->
     if unknown := [column for column in form.columns if column not in wanted]:
         raise UserError(f"{kind.setting}.columns: {unknown[0]!r} is not one of {', '.join(wanted)}")
     header, cells = _split_header(table, wanted, form)
-    positions = match_columns(header, wanted, form.columns)
+    positions = match_columns(header, wanted, kind.implied_columns(header) | form.columns)
     if not positions:
         raise NoTableError(missing_columns(table.name, kind, kind.required, header))
     columns = cells.columns[1:]
@@ -120,7 +120,7 @@ def _split_header(table: Table, wanted: list[str], form: Format) -> tuple[list[s
 
 
 def _data_rows(cells: pl.DataFrame, header: list[str], dates: list[str]) -> pl.DataFrame:
-    """Without blank rows, notes, repeated headers and totals. Ragged rows are marked."""
+    """Without blank rows, notes, units, repeated headers and totals. Ragged rows are marked."""
     columns = cells.columns[1:]
     filled = pl.sum_horizontal(pl.col(columns).str.strip_chars().str.len_bytes() > 0)
     is_undated = (
@@ -136,7 +136,9 @@ def _data_rows(cells: pl.DataFrame, header: list[str], dates: list[str]) -> pl.D
     )
     is_total = pl.any_horizontal(pl.col(columns).str.contains(TOTAL))
     is_note = (filled == 1) | pl.col(columns[0]).str.starts_with("#")
-    is_aside = (filled == 0) | is_header | (is_undated & (is_note | is_total))
+    has_digit = pl.any_horizontal(pl.col(columns).str.contains(r"\d"))
+    is_units = (pl.int_range(pl.len()) == 0) & ~has_digit
+    is_aside = (filled == 0) | is_header | (is_undated & (is_note | is_total | is_units))
     if dates:
         is_aside |= pl.col(dates[0]).str.contains(r"(?i)\btotals?\b|\brows?\b")
     cells = cells.filter(~is_aside.fill_null(False))

@@ -20,7 +20,7 @@ COMMON_NAMES = {
     "branchcode branch outlet site locationid location regionid region",
     "volume": "quantity qty quantitysold qtysold salesquantity salesqty units unitssold unitsales "
     "salesunits salesvolume sold weeklysales sales y",
-    "price": "promoprice unitprice sellingprice sellprice saleprice",
+    "price": "unitprice sellingprice sellprice saleprice",
     "regular_price": "normalprice baseprice listprice standardprice",
     "is_promo": "promo onpromo promotion onpromotion promoflag",
     "is_closed": "closed",
@@ -43,6 +43,21 @@ class Kind:
     @property
     def setting(self) -> str:
         return f"{self.name}_format"
+
+    def implied_columns(self, header: Sequence[str]) -> dict[str, str]:
+        """In a plan that has a promotion price, the plain price is the regular one.
+
+        In a product list, `sku` is the user's own code only beside another for the product.
+        """
+        names = {simplify(name) for name in header}
+        if self.name == "products" and "sku" in names:
+            others = [name for name in header if simplify(name) != "sku"]
+            return {} if match_columns(others, ["product_code"], {}) else {"product_code": "sku"}
+        promoted = names & {"promoprice", "promotionprice", "promotionalprice", "offerprice"}
+        if self.name != "plan" or not promoted:
+            return {}
+        has_plain = "price" in names and "regularprice" not in names
+        return {"price": min(promoted)} | ({"regular_price": "price"} if has_plain else {})
 
 
 _SHARED = ("region_code", "category", *KNOWN_COVARIATES)

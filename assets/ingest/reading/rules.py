@@ -9,7 +9,7 @@ from assets.ingest.reading.layout import PROBLEM, TOTAL
 from assets.ingest.reading.rows import Rows
 from assets.ingest.reading.table import LINE
 from assets.settings import WEEKDAYS, Format
-from model_lib.columns import PRICES, PROMOTION_FLAGS, SERIES, SINGLE_REGION
+from model_lib.columns import FLAGS, OFF_PROMOTION, PRICES, PROMOTION_FLAGS, SERIES, SINGLE_REGION
 from model_lib.errors import UserError
 from model_lib.frames.lines import KEY, sum_lines
 from model_lib.frames.weeks import Weeks
@@ -29,6 +29,7 @@ def sales_rows(rows: Rows, form: Format, weeks: Weeks | None) -> pl.DataFrame:
         _check_frequency(rows, weeks)
     if form.one_unit_per_line and "volume" not in rows.frame:
         rows.frame = rows.frame.with_columns(volume=pl.lit(1.0))
+    rows.frame = _with_blanks_off(rows.frame)
     if form.blank_volume == "zero":
         rows.frame = rows.frame.with_columns(pl.col("volume").fill_null(0))
     elif form.blank_volume == "reject":
@@ -72,6 +73,10 @@ def plan_lines(rows: Rows) -> pl.DataFrame:
     if "region_code" not in lines:
         lines = lines.with_columns(region_code=pl.lit(None, pl.String))
 
+    # Where only the promotions are marked, the unmarked lines are not promotions.
+    if "is_promo" in lines:
+        has_no = (pl.col("is_promo") == 0).any() | pl.col("is_promo").is_null().all()
+        lines = lines.with_columns(pl.col("is_promo").fill_null(has_no.cast(pl.Float64)))
     # A line is a promotion unless it says otherwise. A price list by date is judged by its prices.
     has_flag = bool(set(PROMOTION_FLAGS) & set(lines.columns))
     if is_by_range and not has_flag and "is_closed" not in lines:
@@ -87,6 +92,17 @@ def product_list(rows: Rows) -> pl.DataFrame:
     is_repeat = ~pl.col("product_code").is_first_distinct() & described.is_first_distinct()
     rows.reject(is_repeat, "product_code", "is listed before with other details")
     return rows.frame.filter(IS_GOOD).drop(LINE, PROBLEM).unique(maintain_order=True)
+
+
+def _with_blanks_off(rows: pl.DataFrame) -> pl.DataFrame:
+    """A blank flag is a no, and so are a promotion's blank terms when there is no promotion."""
+    rows = rows.with_columns(pl.col(name).fill_null(0) for name in FLAGS if name in rows)
+    is_off = pl.col("is_promo") == 0 if "is_promo" in rows else pl.lit(True)
+    return rows.with_columns(
+        pl.col(name).fill_null(pl.when(is_off).then(off))
+        for name, off in OFF_PROMOTION.items()
+        if name in rows
+    )
 
 
 def _without_free_prices(rows: pl.DataFrame) -> pl.DataFrame:

@@ -32,7 +32,7 @@ def bare_numbers(texts: pl.Series, is_flag: bool) -> pl.Series:
     """Digits, separators and a leading sign: no currency, unit, brackets or percent sign."""
     bare = texts.str.normalize("NFKC").str.strip_chars().str.strip_prefix("'")
     if is_flag:
-        bare = bare.str.to_lowercase().replace(FLAG_WORDS)
+        bare = bare.str.to_lowercase().replace_strict(FLAG_WORDS, default=bare)
     return (
         bare.str.replace_many({"\u2212": "-", "\u2013": "-", "\u2019": "'"})
         .str.replace(r"^\((.*)\)$|^(.+)-$", "-${1}${2}")

@@ -1,0 +1,1 @@
+"""Measurements of accuracy, speed and endurance. docs/benchmarks.md has the results."""
