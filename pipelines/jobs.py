@@ -15,7 +15,7 @@ RETAILER_TAG, WEEK_TAG = "dagster/partition/retailer", "dagster/partition/week"
 def partitions(settings: Settings) -> dg.MultiPartitionsDefinition:
     """Calendar weeks, named by their Mondays, through next week: an origin may be days ahead."""
     start = monday_of(min(settings.first_week, date.today() - timedelta(weeks=1)))
-    weeks = dg.WeeklyPartitionsDefinition(start_date=str(start), day_offset=1, end_offset=3)
+    weeks = dg.WeeklyPartitionsDefinition(start_date=str(start), day_offset=1, end_offset=2)
     retailers = dg.StaticPartitionsDefinition(list(settings.retailers))
     return dg.MultiPartitionsDefinition({"week": weeks, "retailer": retailers})
 

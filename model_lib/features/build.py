@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from model_lib.columns import CENSORING_FLAGS
-from model_lib.features.covariates import complete_covariates, without_promotions
+from model_lib.features.counterfactual import without_promotions
+from model_lib.features.covariates import complete_covariates
 from model_lib.features.drivers import PROMO, named_covariates, weekly_drivers
 from model_lib.features.gaps import group_mean
 from model_lib.features.scaling import Factors, keying_error_correction, sales_scale

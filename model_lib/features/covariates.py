@@ -1,11 +1,8 @@
 """The paper's seven covariates, derived from prices and from each other where a file lacks them."""
 
-from dataclasses import replace
-
 import torch
 from torch import Tensor
 
-from model_lib.columns import OFF_PROMOTION
 from model_lib.features.gaps import carry_forward, fill, shift, trailing
 from model_lib.panel import Panel
 
@@ -41,29 +38,6 @@ def complete_covariates(panel: Panel) -> dict[str, Tensor]:
         not_multibuy = 1 if multibuy is None else 1 - multibuy.nan_to_num()
         derive("is_single_price_promo", known["is_promo"] * is_cut * not_multibuy)
     return known
-
-
-def without_promotions(panel: Panel, since: int) -> Panel:
-    """The same panel with promotions off and regular prices back from week `since` on.
-
-    `panel` has complete covariates. A week whose plan is unknown stays as it is.
-    """
-    known = panel.covariates
-    if "is_promo" not in known:
-        return panel
-    is_ahead = torch.arange(panel.week_count)[:, None] >= since
-    is_promoted = is_ahead & (known["is_promo"] > 0)
-    regular: dict[str, Tensor | float] = dict(OFF_PROMOTION)
-    if "regular_price" in known:
-        regular["price"] = known["regular_price"]
-    if "relative_price" in known and "rel_promo_price" in known:
-        regular["relative_price"] = known["relative_price"] / known["rel_promo_price"].clamp(0.05)
-    switched = {
-        name: torch.where(is_promoted, value, known[name])
-        for name, value in regular.items()
-        if name in known
-    }
-    return replace(panel, covariates=known | switched)
 
 
 def _usual_ratio(ratio: Tensor, is_promo: Tensor) -> Tensor:
