@@ -17,8 +17,9 @@ MOST_MISSED_WEEKS = 13
 
 def newest_week(project: Project, name: str) -> date:
     """The partition after the last complete week of sales; with no sales, the present one."""
-    weeks = weeks_of(project.retailer(name))
-    return partition_week(weeks, newest_origin(Deliveries.of(project, name), weeks) or date.today())
+    retailer = project.retailer(name)
+    newest = newest_origin(Deliveries.of(project, name), retailer)
+    return partition_week(weeks_of(retailer), newest or date.today())
 
 
 def folder_state(project: Project, name: str) -> str:
@@ -35,7 +36,7 @@ def due_weeks(project: Project, name: str) -> list[tuple[date, int]]:
     was missed since the first publication, up to thirteen back.
     """
     held, weeks = Deliveries.of(project, name), weeks_of(project.retailer(name))
-    newest = newest_origin(held, weeks)
+    newest = newest_origin(held, project.retailer(name))
     if newest is None:
         return []
     commits = read_commits(project.data, COMMIT, name)

@@ -120,6 +120,8 @@ class Retailer(Section):
     """Days of the month on which shoppers are paid; 31 is any month's last day."""
     events: dict[str, list[date]] = {}
     """Your own events, each with its past and future dates."""
+    closed_dates: list[date] = []
+    """Days on which every region is closed."""
     covariates: Annotated[list[str], AfterValidator(_own_covariates)] = []
     """Further columns that are known in advance."""
     plan_complete_through: date | None = None

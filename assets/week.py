@@ -54,7 +54,7 @@ class Week:
     @cached_property
     def is_past(self) -> bool:
         """Whether the sales of the origin's own week are already in."""
-        newest = newest_origin(self.held, self.weeks)
+        newest = newest_origin(self.held, self.retailer)
         return newest is not None and self.origin < newest
 
     @property
@@ -77,7 +77,7 @@ class Week:
             return Verdict(warnings=[self.skip_reason])
         if self._too_little_history:
             return Verdict(self._too_little_history)
-        verdict = check_last_week(self.held, self.weeks, self.origin)
+        verdict = check_last_week(self.held, self.retailer, self.origin)
         if verdict.problem is None:
             return verdict
         if self.is_accepted:

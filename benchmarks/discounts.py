@@ -39,9 +39,8 @@ def main() -> None:
             for cut in (0.1, 0.2)
         )
         lowered = shallow[deep < shallow].sum() / shallow.sum()
-        print(
-            f"{name}: lower for {lowered:.2%} of volume; {deep.sum() / shallow.sum() - 1:+.1%} in all"
-        )
+        change = deep.sum() / shallow.sum() - 1
+        print(f"{name}: lower for {lowered:.2%} of volume; {change:+.1%} in all")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Walmart around Easter 2012, which came 16 days earlier than in 2011, with and without a country."""
+"""Walmart around Easter 2012, 16 days earlier than in 2011, with and without a country."""
 
 from dataclasses import replace
 from datetime import date
@@ -24,10 +24,9 @@ def main() -> None:
         forecast = outcomes.total(fitted(given.model, features, origins)(features))[..., -1]
         actual = outcomes.total(outcomes.actual)[..., -1]
         error = (forecast - actual).abs()
+        every = error.sum() / actual.sum()
         week = error[:, EASTER_WEEK].sum() / actual[:, EASTER_WEEK].sum()
-        print(
-            f"country {country}: WMAPE {error.sum() / actual.sum():.2%}; {week:.2%} in the week before Easter"
-        )
+        print(f"country {country}: WMAPE {every:.2%}; {week:.2%} in the week before Easter")
 
 
 if __name__ == "__main__":

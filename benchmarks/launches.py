@@ -66,7 +66,8 @@ def main() -> None:
             covered=actual.is_between("q10", "q90").mean(),
         ).row(0)
         print(
-            f"{name}: WMAPE {ours:.1%}, category mean {mean:.1%}; bias {bias:+.1%}; 80% range held {covered:.0%}"
+            f"{name}: WMAPE {ours:.1%}, category mean {mean:.1%}; "
+            f"bias {bias:+.1%}; 80% range held {covered:.0%}"
         )
 
 

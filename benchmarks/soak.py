@@ -28,7 +28,8 @@ from pipelines.run import run_weeks
 
 SETTINGS = 'baselines = ["lightgbm"]\n[training]\nfine_tune_steps = 0\nlightgbm_rounds = 5\n'
 PRELOADED = [
-    "benchmarks.soak",
+    "assets.setup.init",
+    "pipelines.run",
     "assets.forecasts.draft",
     "model_lib.lag_llama.adaptation",
     "model_lib.baselines.gradient_boosting",
@@ -39,7 +40,8 @@ PRELOADED = [
 READ = """
 SELECT
     (SELECT count(DISTINCT volume) = 1 AND count(*) = $rows FROM sales),
-    count(*) = $products * 4 AND bool_and(w.revision = r.revision AND abs(w.forecast - r.forecast) < 1e-6)
+    count(*) = $products * 4
+        AND bool_and(w.revision = r.revision AND abs(w.forecast - r.forecast) < 1e-6)
 FROM latest_forecast AS w
 JOIN (
     SELECT product_code, lag, revision, sum(forecast) AS forecast FROM region_forecast GROUP BY ALL

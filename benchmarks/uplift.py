@@ -24,9 +24,7 @@ def main() -> None:
         # Shops count alike, whatever their size.
         size = weeks_ahead(shop.baseline, origins, HORIZON).sum()
         totals.append((found / size, true / size))
-        print(
-            f"shop {number}: uplift is {true / size:+.1%} of all baseline; forecast {found / size:+.1%}"
-        )
+        print(f"shop {number}: uplift {true / size:+.1%} of baseline; forecast {found / size:+.1%}")
     found, true = map(sum, zip(*totals, strict=True))
     print(f"total uplift is {found / true - 1:+.1%} off the truth")
 

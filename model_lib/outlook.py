@@ -37,7 +37,7 @@ class Outlook:
         status = pl.col("promo_status")
         totals = self.region.group_by(PRODUCT_WEEK).agg(
             pl.col("forecast", "planned_promo_vol").sum(),
-            pl.col("basis").first(),
+            basis=pl.col("basis").max(),  # "delisted" only if it is so in every region
             promo_share=pl.col("promo_share").mean(),
             baseline=pl.coalesce("baseline", "forecast").sum(),
             promo_status=pl.when((status == "on").any()).then(pl.lit("on")).otherwise(status.max()),

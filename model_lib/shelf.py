@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from model_lib.features import Features
-from model_lib.features.gaps import group_totals, shift, trailing_sum, weeks_ahead
+from model_lib.features.gaps import group_sum, group_totals, shift, trailing_sum, weeks_ahead
 from model_lib.forecaster import Forecast, Forecaster
 
 QUIET_WEEKS = 8
@@ -27,7 +27,7 @@ def run_models(
 
 
 def is_delisted(features: Features, origins: list[int], horizon: int) -> Tensor:
-    """[series, origin, lag]: products that have stopped selling in every region.
+    """[series, origin, lag]: products that have stopped selling, and regions that have shut.
 
     A steady seller is delisted after eight silent weeks and any other after 26, unless it is
     planned for promotion, or was just as silent a year ago and then came back at this season.
@@ -46,7 +46,18 @@ def is_delisted(features: Features, origins: list[int], horizon: int) -> Tensor:
     was_in_season = weeks_ahead(shift(trailing_sum(has_sold, 4), 50), origins, horizon) > 0
     is_promoted = weeks_ahead(group_totals(features.is_promo, product), origins, horizon) > 0
     is_returning = (was_resting & was_in_season) | is_promoted
-    return (has_stopped[:, last_weeks, None] & ~is_returning)[product]
+    is_gone = (has_stopped[:, last_weeks, None] & ~is_returning)[product]
+    return is_gone | _has_shut(features)[:, last_weeks, None]
+
+
+def _has_shut(features: Features) -> Tensor:
+    """[series, week]: its region has sent nothing for eight weeks, while others mostly did."""
+    is_observed = (~features.own_sales.isnan()).float()
+    region, retailer = (
+        trailing_sum((group_sum(is_observed, group) > 0).float(), QUIET_WEEKS)
+        for group in (features.panel.region, features.panel.retailer)
+    )
+    return (region == 0) & (retailer > QUIET_WEEKS / 2)
 
 
 def _only_when_open(forecast: Forecast, is_open: Tensor) -> Forecast:

@@ -18,7 +18,7 @@ def send_alert(project: Project, run_tags: Mapping[str, str], message: str) -> s
         run_tags.get(RETAILER_TAG),
         run_tags.get(WEEK_TAG),
     )
-    text = f"Shelfcast, {retailer}, week of {week}: {message}"
+    text = f"Shelfcast, {retailer}{f', week of {week}' if week else ''}: {message}"
     body = json.dumps(
         {"retailer": retailer, "week": week, "message": message, "text": text}
     ).encode()

@@ -119,10 +119,13 @@ def ui(folder: Folder, port: Annotated[int, typer.Option(help="On 127.0.0.1.")] 
     ]
     say(f"Starting Dagster at http://127.0.0.1:{port}; stop it with Ctrl-C.")
     os.chdir(project.dagster_home)
-    os.execve(sys.executable, [sys.executable, *command], os.environ | places)
+    # Runs overlap here, and threads that spin while they wait would starve each other's.
+    environment = {"OMP_WAIT_POLICY": "PASSIVE", **os.environ, **places}
+    os.execve(sys.executable, [sys.executable, *command], environment)
 
 
-@app.command()
+# SQL may well open with a -- comment, which is no option.
+@app.command(context_settings={"ignore_unknown_options": True})
 def query(
     folder: Folder, sql: Annotated[str, typer.Argument(help="One SELECT statement.")]
 ) -> None:

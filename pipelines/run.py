@@ -1,10 +1,12 @@
 """A run from the command line: the same job as the schedule's, in this process."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import dagster as dg
+from sqlalchemy.exc import OperationalError
 
 from assets.due import newest_week
 from assets.ingest.load import load_quietly
@@ -13,11 +15,13 @@ from assets.resource import ACCEPT_TAG
 from assets.warehouse.publications import Publication
 from assets.warehouse.tables import WEEKLY_FORECAST
 from assets.week import Week, partition_week
+from model_lib.errors import UserError
 from pipelines.alerts import send_alert
 from pipelines.build import build_definitions
 from pipelines.instance import failure_message, open_instance, release_dead_runs
-from pipelines.jobs import FORECAST_JOB, partition_key
+from pipelines.jobs import FORECAST_JOB, RETAILER_TAG, WEEK_TAG, partition_key
 
+LEAST_FREE_BYTES = 20_000_000
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -45,6 +49,11 @@ def run_weeks(
     project: Project, names: Sequence[str], day: date | None = None, is_accepted: bool = False
 ) -> Iterator[Outcome]:
     """One run for each retailer. One that fails does not stop the others."""
+    if (free := shutil.disk_usage(project.root).free) < LEAST_FREE_BYTES:
+        # Dagster cannot record why a run failed on a disk that is already full.
+        message = f"the disk of {project.root} is full, with {free / 1e6:.0f} MB left"
+        send_alert(project, {RETAILER_TAG: ", ".join(names)}, message)
+        raise UserError(message)
     weeks = {}
     for name in names:
         calendar = weeks_of(project.retailer(name))
@@ -68,12 +77,20 @@ def _run(
     if job.partitions_def is None or not job.partitions_def.has_partition_key(key):
         return Outcome(week, problem="that week is too far in the future; correct --week")
     tags = {ACCEPT_TAG: "true"} if is_accepted else {}
-    result = job.execute_in_process(QUIET, instance, key, raise_on_error=False, tags=tags)
+    try:
+        result = job.execute_in_process(QUIET, instance, key, raise_on_error=False, tags=tags)
+    except OperationalError as error:
+        return _failed(week, f"Dagster could not record the run: {error.orig}")
     if result.success:
         checks = result.get_asset_check_evaluations()
         warnings = [f"Warning: {check.description}." for check in checks if not check.passed]
         publication = Publication.newest(week.project, week.name, week.origin)
         return Outcome(week, publication, warnings=warnings)
-    message = failure_message(instance, result.run_id)
-    unsent = send_alert(week.project, result.dagster_run.tags, message)
+    return _failed(week, failure_message(instance, result.run_id))
+
+
+def _failed(week: Week, message: str) -> Outcome:
+    unsent = send_alert(
+        week.project, {RETAILER_TAG: week.name, WEEK_TAG: str(week.monday)}, message
+    )
     return Outcome(week, problem=f"{message} ({unsent})" if unsent else message)

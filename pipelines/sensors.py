@@ -15,9 +15,7 @@ from pipelines.instance import CATCH_UP_TAG, KILLED_TAG, failure_message, releas
 from pipelines.jobs import RETAILER_TAG, forecast_job, load_job, partition_key
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
-UNFINISHED = [
-    dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")
-]
+UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED")]
 
 
 def sensors(root: Path) -> list[dg.SensorDefinition]:
@@ -77,9 +75,11 @@ def _attempt(instance: dg.DagsterInstance, work: str) -> str | None:
     """A run key for the work, unless it has had its turn. A run that was killed has not."""
     for attempt in range(3):
         run_key = f"{work} {attempt}"
-        runs = instance.get_runs(dg.RunsFilter(tags={"dagster/run_key": run_key}), limit=1)
+        runs = instance.get_run_records(dg.RunsFilter(tags={"dagster/run_key": run_key}), limit=1)
         if not runs:
             return run_key
-        if KILLED_TAG not in runs[0].tags:
+        run = runs[0].dagster_run
+        never_started = run.is_failure and runs[0].start_time is None
+        if KILLED_TAG not in run.tags and not never_started:
             return None
     return None

@@ -6,12 +6,12 @@ from pathlib import Path
 import polars as pl
 
 from assets.export import check_suffix, write_table
+from assets.features.inputs import calendar_of
 from assets.ingest.reading.names import SALES
 from assets.ingest.reading.reader import Reader
 from assets.settings import Retailer
 from model_lib import catalog
 from model_lib.errors import UserError
-from model_lib.frames.calendar import Calendar
 from model_lib.frames.inputs import Inputs
 from model_lib.frames.lines import KEY
 from model_lib.frames.weeks import Weeks
@@ -40,7 +40,7 @@ def backtest_file(
     if sales.is_empty():
         raise UserError(f"{path.name} has no rows")
 
-    calendar = Calendar(retailer.country, retailer.paydays, retailer.events)
+    calendar = calendar_of(retailer)
     inputs = Inputs(sales, Weeks.infer(sales["sales_date"]), retailer.covariates, calendar=calendar)
     try:
         comparison = compare(inputs, models, budget)

@@ -5,6 +5,7 @@ from datetime import timedelta
 import polars as pl
 
 from assets.ingest.plans import known_at, plan_in_force
+from assets.settings import Retailer
 from assets.week import Week
 from model_lib.errors import UserError
 from model_lib.frames.calendar import Calendar
@@ -26,6 +27,10 @@ def plans_for(week: Week) -> pl.DataFrame:
 def plan_for(week: Week) -> Plan | None:
     through = week.retailer.plan_complete_through
     return plan_in_force(week.held, plans_for(week), week.weeks, week.origin, through)
+
+
+def calendar_of(retailer: Retailer) -> Calendar:
+    return Calendar(retailer.country, retailer.paydays, retailer.events, retailer.closed_dates)
 
 
 def inputs_for(week: Week) -> Inputs:
@@ -51,5 +56,4 @@ def inputs_for(week: Week) -> Inputs:
         raise UserError(
             f"retailers.{week.name}.covariates: no sales or plan file has a column {absent[0]!r}"
         )
-    calendar = Calendar(retailer.country, retailer.paydays, retailer.events)
-    return Inputs(sales, week.weeks, retailer.covariates, plan_for(week), calendar)
+    return Inputs(sales, week.weeks, retailer.covariates, plan_for(week), calendar_of(retailer))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from datetime import date
 from functools import lru_cache
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,8 @@ def features_folder(week: Week) -> Path:
         week.retailer,
         week.project.settings.horizon_weeks,
     )
-    return week.project.data / "features" / week.name / f"{week.origin}-{fingerprint(*inputs)}"
+    key = fingerprint(*inputs, version("shelfcast"))
+    return week.project.data / "features" / week.name / f"{week.origin}-{key}"
 
 
 @lru_cache(maxsize=1)

@@ -6,6 +6,8 @@ from datetime import date, timedelta
 import polars as pl
 
 from assets.ingest.deliveries import Deliveries
+from assets.project import weeks_of
+from assets.settings import Retailer
 from model_lib.columns import SERIES
 from model_lib.frames.weeks import Weeks
 
@@ -25,11 +27,11 @@ class Verdict:
     warnings: list[str] = field(default_factory=list)
 
 
-def newest_origin(held: Deliveries, weeks: Weeks) -> date | None:
+def newest_origin(held: Deliveries, retailer: Retailer) -> date | None:
     """The origin after the last complete week. Days on which no one trades are not waited for."""
     if held.span is None:
         return None
-    last = held.span[1]
+    last, weeks = held.span[1], weeks_of(retailer)
     start = weeks.origin_of(last)
     dates = held.dates(start - timedelta(weeks=USUAL_WEEKS), last)
     dates = _with_weeks(dates, weeks)
@@ -37,13 +39,13 @@ def newest_origin(held: Deliveries, weeks: Weeks) -> date | None:
     if usual["week"].n_unique() < 3:
         return weeks.origin_after(last)
     is_awaited = any(
-        day > last for day in _missing_days(dates.filter(week=start), usual, start, weeks)
+        day > last for day in _missing_days(dates.filter(week=start), usual, start, retailer)
     )
     return start if is_awaited else start + timedelta(weeks=1)
 
 
-def check_last_week(held: Deliveries, weeks: Weeks, origin: date) -> Verdict:
-    start = origin - timedelta(weeks=1)
+def check_last_week(held: Deliveries, retailer: Retailer, origin: date) -> Verdict:
+    start, weeks = origin - timedelta(weeks=1), weeks_of(retailer)
     sales = held.sales(start - timedelta(weeks=USUAL_WEEKS), origin - timedelta(1))
     sales = _with_weeks(sales, weeks)
     last, usual = sales.filter(week=start), sales.filter(pl.col("week") < start)
@@ -55,7 +57,7 @@ def check_last_week(held: Deliveries, weeks: Weeks, origin: date) -> Verdict:
         return Verdict()
 
     warnings, problem = [], None
-    if missing := _missing_days(last, usual, start, weeks):
+    if missing := _missing_days(last, usual, start, retailer):
         is_cut_short = missing[-1] > last.select(pl.max("sales_date")).item()
         has_later = held.span is not None and held.span[1] > missing[-1]
         message = f"{week} has no sales for {', '.join(map(str, missing))}"
@@ -77,13 +79,15 @@ def check_last_week(held: Deliveries, weeks: Weeks, origin: date) -> Verdict:
     return Verdict(problem or _thin(last, usual, week) or _unit_change(last, usual, week), warnings)
 
 
-def _missing_days(last: pl.DataFrame, usual: pl.DataFrame, start: date, weeks: Weeks) -> list[date]:
+def _missing_days(
+    last: pl.DataFrame, usual: pl.DataFrame, start: date, retailer: Retailer
+) -> list[date]:
     """Days without sales, of those on which the retailer traded in most recent weeks."""
     traded = usual.group_by("weekday").agg(pl.col("week").n_unique())
     weekdays = traded.filter(pl.col("week") > usual["week"].n_unique() / 2)["weekday"]
-    days = (start + timedelta(offset) for offset in range(0, 7, weeks.step_days))
-    reported = set(last["sales_date"].unique())
-    return [day for day in days if day.isoweekday() in weekdays and day not in reported]
+    days = (start + timedelta(offset) for offset in range(0, 7, weeks_of(retailer).step_days))
+    settled = {*last["sales_date"].unique(), *retailer.closed_dates}
+    return [day for day in days if day.isoweekday() in weekdays and day not in settled]
 
 
 def _thin(last: pl.DataFrame, usual: pl.DataFrame, week: str) -> str | None:

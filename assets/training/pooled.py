@@ -45,7 +45,7 @@ def _history(project: Project, name: str, monday: date) -> History | None:
     """
     load_quietly(project, name)
     week = Week(project, name, monday)
-    newest = newest_origin(week.held, week.weeks)
+    newest = newest_origin(week.held, week.retailer)
     week = week.at(partition_week(week.weeks, min(monday, newest or monday)))
     if week.verdict.problem:
         week = week.at(week.monday - timedelta(weeks=1))

@@ -28,6 +28,7 @@ class Calendar:
     paydays: Sequence[int] = ()
     """Days of the month; 31 is the last day of any month."""
     events: Mapping[str, Sequence[date]] = field(default_factory=dict)
+    closed_dates: Sequence[date] = ()
 
     def covariates(self, grid: Grid) -> dict[str, Tensor]:
         first_day = grid.first_origin - grid.weeks.dating
@@ -42,6 +43,8 @@ class Calendar:
 
     def marked_days(self, years: range) -> dict[str, set[date]]:
         marked = {f"event_{name}": set(days) for name, days in self.events.items()}
+        if self.closed_dates:
+            marked["is_closed"] = set(self.closed_dates)
         if self.country:
             public = holidays.country_holidays(self.country, years=years)
             marked |= zip(CALENDAR_FLAGS, (set(public), _around(public, -7, -1)), strict=True)

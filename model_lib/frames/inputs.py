@@ -30,5 +30,8 @@ class Inputs:
         grid = make_grid(self.sales, self.weeks, origin, horizon)
         first_origin = first_origin or origin
         panel = to_panel(self.sales, grid, first_origin, self.named, self.plan)
-        panel = replace(panel, covariates=panel.covariates | self.calendar.covariates(grid))
+        calendar = self.calendar.covariates(grid)
+        if "is_closed" in calendar and "is_closed" in panel.covariates:
+            calendar["is_closed"] = calendar["is_closed"].fmax(panel.covariates["is_closed"])
+        panel = replace(panel, covariates=panel.covariates | calendar)
         return grid, build_features(panel, grid.week(first_origin))

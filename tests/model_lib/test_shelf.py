@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 from model_lib.catalog import ZERO_SHOT, make_model
+from model_lib.frames.calendar import Calendar
 from model_lib.shelf import is_delisted, run_models
 from tests.shops import QUICK, WEEKLY, features_of, series, shop, week
 
@@ -32,3 +33,16 @@ def test_closed_days_are_forecast_as_zero(name):
     assert forecast.mean[0, 0].tolist() == pytest.approx([70, 50, 0], rel=0.1)
     if forecast.day_shares is not None:
         assert forecast.day_shares[0, 0, 1, 5:].tolist() == [0, 0]
+
+
+def test_the_retailers_closed_dates_are_forecast_as_zero():
+    _, features = features_of(shop(10), 10, calendar=Calendar(closed_dates=[week(11, 2)]))
+    forecast = run_models({"net": make_model(ZERO_SHOT, QUICK)}, features, [10], 2)["net"]
+    assert (forecast.day_shares[0, 0].flatten() == 0).nonzero().tolist() == [[9]]
+
+
+@pytest.mark.parametrize(("last_week", "expected"), [(11, [False, True]), (14, [False, False])])
+def test_a_region_silent_for_eight_weeks_has_shut(last_week, expected):
+    is_reported = (pl.col("region_code") == "N") | (pl.col("sales_date") <= week(last_week))
+    _, features = features_of(shop(20, products="A", step=7).filter(is_reported), 20, 1, WEEKLY)
+    assert is_delisted(features, [20], 1).flatten().tolist() == expected

@@ -1,6 +1,7 @@
 import errno
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 import pytest
@@ -64,3 +65,9 @@ def test_data_from_a_later_version_is_refused_and_not_misread(site):
     (site.project.data / "FORMAT").write_text("2\n")
     with pytest.raises(UserError, match="has format 2; upgrade Shelfcast"):
         site.query("FROM sales")
+
+
+def test_a_disk_that_is_already_full_is_named_before_anything_is_written(copied, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=4096))
+    with pytest.raises(UserError, match="is full, with 0 MB left"):
+        copied.run()

@@ -98,7 +98,10 @@ def test_a_second_run_of_a_week_supersedes_the_first_without_duplicates_and_dele
     assert copied.query(LATEST)["forecast"].to_list() == pytest.approx(
         first["forecast"].to_list(), rel=1e-12
     )
-    history = f"SELECT DISTINCT revision FROM forecast_history WHERE retailer = 'shop' AND origin = '{week(41)}' ORDER BY 1"
+    history = (
+        "SELECT DISTINCT revision FROM forecast_history "
+        f"WHERE retailer = 'shop' AND origin = '{week(41)}' ORDER BY 1"
+    )
     assert copied.query(history).rows() == [(1,), (2,)]
 
 
@@ -139,7 +142,8 @@ def test_another_model_and_a_longer_horizon_can_be_published(tmp_path):
     )
     site.publish()
     rows = site.query(
-        "FROM latest_forecast JOIN (SELECT lag, product_code, forecast AS ets FROM model_forecast WHERE model = 'ets') USING (lag, product_code)"
+        "FROM latest_forecast JOIN (SELECT lag, product_code, forecast AS ets "
+        "FROM model_forecast WHERE model = 'ets') USING (lag, product_code)"
     )
     assert rows["lag"].max() == 12
     assert rows["forecast"].to_list() == pytest.approx(rows["ets"].to_list())
@@ -160,7 +164,8 @@ def test_a_late_week_waits_until_the_engineer_accepts_it(copied):
     assert "waiting: no sales have arrived" in copied.run(42).problem
     assert copied.run(42, is_accepted=True).problem is None
     totals = copied.query(
-        "SELECT sum(forecast) FROM retailer_forecast WHERE retailer = 'shop' AND week_start = '2024-10-21' GROUP BY origin"
+        "SELECT sum(forecast) FROM retailer_forecast "
+        "WHERE retailer = 'shop' AND week_start = '2024-10-21' GROUP BY origin"
     )
     assert totals.to_series().min() > 0.8 * totals.to_series().max()
 

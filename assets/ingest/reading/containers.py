@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,7 @@ import fastexcel
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from xlsxwriter.utility import xl_cell_to_rowcol
 
 from assets.ingest.reading import limits
 from assets.ingest.reading.delimited import read_delimited
@@ -78,7 +80,7 @@ def _tables(
             unpacked = archive.read(member.as_posix())
             yield from _tables(f"{name}/{member}", member.suffix.lower(), unpacked, encoding, True)
     elif suffix in WORKBOOK:
-        _open_zip(name, content)
+        _measure_sheets(name, _open_zip(name, content))
         yield from _sheets(name, content)
     elif suffix in PARQUET:
         yield _parquet(name, content)
@@ -100,6 +102,16 @@ def _open_zip(name: str, content: bytes) -> zipfile.ZipFile:
     size = sum(member.file_size for member in archive.infolist())
     limits.enforce(name, size, limits.UNPACKED_BYTES, "bytes unpacked")
     return archive
+
+
+def _measure_sheets(name: str, workbook: zipfile.ZipFile) -> None:
+    """A sheet is read as one rectangle, so a stray cell in its far corner would fill the memory."""
+    for member in (member for member in workbook.namelist() if "worksheets/" in member):
+        sheet = workbook.read(member)
+        rows = max(map(int, re.findall(rb'<(?:\w+:)?row [^>]*?\br="(\d+)"', sheet)), default=0)
+        letters = set(re.findall(rb' r="([A-Z]{2,3})\d', sheet)) or {b"Z"}
+        columns = max(xl_cell_to_rowcol(f"{each.decode()}1")[1] for each in letters) + 1
+        limits.enforce(name, rows * columns, limits.SHEET_CELLS, "cells up to a sheet's last one")
 
 
 def _sheets(name: str, content: bytes) -> Iterator[Table]:

@@ -79,10 +79,10 @@ def plan_lines(rows: Rows) -> pl.DataFrame:
         lines = lines.with_columns(pl.col("is_promo").fill_null(has_no.cast(pl.Float64)))
     # A line is a promotion unless it says otherwise. A price list by date is judged by its prices.
     has_flag = bool(set(PROMOTION_FLAGS) & set(lines.columns))
-    if is_by_range and not has_flag and "is_closed" not in lines:
-        is_promo = pl.lit(True)
+    if is_by_range and not has_flag:
+        is_promo = pl.col("is_closed").ne_missing(1) if "is_closed" in lines else pl.lit(True)
         if {"price", "regular_price"} <= set(lines.columns):
-            is_promo = (pl.col("price") < pl.col("regular_price")).fill_null(True)
+            is_promo &= (pl.col("price") < pl.col("regular_price")).fill_null(True)
         lines = lines.with_columns(is_promo=is_promo.cast(pl.Float64))
     return lines.drop("sales_date", strict=False)
 

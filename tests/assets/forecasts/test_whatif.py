@@ -42,7 +42,8 @@ def test_replacing_the_plan_drops_its_promotions_and_a_name_keeps_its_last_run(c
     what_if(copied, plan_text((41, "A", 1.5)))
     what_if(copied, plan_text((41, "A", 1.5)), is_replacement=True)
     rows = copied.query(
-        "FROM scenario_forecast WHERE promo_status = 'on' OR (product_code = 'C' AND lag = 1) ORDER BY lag"
+        "FROM scenario_forecast WHERE promo_status = 'on' "
+        "OR (product_code = 'C' AND lag = 1) ORDER BY lag"
     )
     assert rows.select("product_code", "promo_status").rows() == [("A", "on"), ("C", "off")]
     assert rows["difference"][1] < -300

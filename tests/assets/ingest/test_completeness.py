@@ -77,3 +77,10 @@ def test_by_default_a_run_follows_the_last_complete_week(site):
 
 def test_too_little_history_is_named_and_cannot_be_overridden(site):
     assert "too little history" in verdict(site, before(SOLD, 3), 3, is_accepted=True).problem
+
+
+def test_a_closed_date_is_not_waited_for(site):
+    site.add(SOLD.filter(week(9, 6) > DAY), closed_dates=[week(9, 6)])
+    load_quietly(site.project, "shop")
+    assert newest_week(site.project, "shop") == week(10)
+    assert Week(site.project, "shop", week(10)).verdict.problem is None

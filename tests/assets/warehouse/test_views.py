@@ -8,7 +8,10 @@ import pytest
 from assets.warehouse.views import view_sql
 from tests.shops import between, shop, week
 
-FORECAST = "origin lag week_start product_code forecast promo_status baseline uplift q05 q10 q50 q90 q95 run_kind published_at"
+FORECAST = (
+    "origin lag week_start product_code forecast promo_status baseline uplift "
+    "q05 q10 q50 q90 q95 run_kind published_at"
+)
 CONTRACT = {
     "sales": "sales_date product_code region_code volume is_promo price",
     "daily_forecast": "origin sales_date product_code region_code forecast run_kind published_at",
@@ -17,7 +20,8 @@ CONTRACT = {
     "latest_forecast": FORECAST,
     "forecast_history": FORECAST,
     "model_forecast": "model origin lag week_start product_code forecast blend_weight",
-    "metrics": "origin model level lag segment wmape bias mase crps wmae coverage_80 abs_error actual forecast",
+    "metrics": "origin model level lag segment wmape bias mase crps wmae coverage_80 "
+    "abs_error actual forecast",
     "feed_status": "data_through missing_regions latest_origin",
 }
 EXAMPLES = sorted(files("shelfcast_sql").joinpath("examples").iterdir(), key=str)
@@ -78,7 +82,10 @@ def test_skus_add_up_across_retailers(published):
     assert by_sku["units"].sum() == pytest.approx(
         published.value("SELECT sum(forecast) FROM latest_forecast")
     )
-    grain = "SELECT sum(forecast) FROM latest_forecast WHERE retailer = 'shop' AND product_code IN ('B', 'C')"
+    grain = (
+        "SELECT sum(forecast) FROM latest_forecast "
+        "WHERE retailer = 'shop' AND product_code IN ('B', 'C')"
+    )
     assert by_sku.filter(sku="GRAIN-1")["units"].item() == pytest.approx(published.value(grain))
 
 
@@ -109,7 +116,8 @@ def test_accuracy_scores_the_first_live_forecast_against_what_sold(copied):
     copied.deliver(between(shop(41), 39, 40).with_columns(pl.col("volume") * 2), "restated.csv")
     copied.publish(40)
     first = copied.query(
-        f"FROM forecast_history WHERE origin = '{week(40)}' AND lag = 0 AND revision = 1 ORDER BY product_code"
+        f"FROM forecast_history WHERE origin = '{week(40)}' AND lag = 0 "
+        "AND revision = 1 ORDER BY product_code"
     )
     sold, last = (
         between(shop(41), n, n + 1)

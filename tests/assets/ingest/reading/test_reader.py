@@ -55,6 +55,14 @@ def zipped(name, content):
     return packed.getvalue()
 
 
+def far_cornered_workbook():
+    with Workbook(packed := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "date")
+        sheet.write("XFD1048576", "x")
+    return packed.getvalue()
+
+
 def workbook():
     with Workbook(packed := io.BytesIO(), {"default_date_format": "dd/mm/yyyy"}) as book:
         book.add_worksheet("Notes").write("A1", "Exported on Monday")
@@ -291,6 +299,7 @@ def test_a_half_copied_container_is_refused(read, name):
     [
         ("big.csv.gz", gzip.compress(b"0" * 3_000_000), "bytes unpacked"),
         ("big.zip", zipped("big.csv", b"0" * 3_000_000), "bytes unpacked"),
+        ("far.xlsx", far_cornered_workbook(), "cells"),
         ("long.csv", "a," + "b" * 1_100_000, "bytes in a line"),
         ("wide.csv", "a," * 20_001, "columns"),
     ],
