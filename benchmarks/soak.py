@@ -22,6 +22,7 @@ import torch
 
 from assets.project import Project
 from assets.setup.init import init_project
+from assets.warehouse.tables import COMMIT, read_commits
 from model_lib.frames.from_panel import panel_rows
 from model_lib.simulator import Market, simulate
 from pipelines.run import run_weeks
@@ -105,7 +106,7 @@ def soak(root: Path, kills: int, seed: int = 0) -> Counter[str]:
             if rng.random() < 0.2:
                 shutil.rmtree(root / "data" / "models", ignore_errors=True)
             for process in [start(), start()]:
-                process.join(rng.uniform(0, 0.65 * usual_seconds))
+                process.join(rng.uniform(0, 0.9 * usual_seconds))
                 process.kill()
                 process.join()
                 counts[{0: "finished runs", -9: "kills"}.get(process.exitcode, "failed runs")] += 1
@@ -113,6 +114,7 @@ def soak(root: Path, kills: int, seed: int = 0) -> Counter[str]:
     finally:
         is_done.set()
         reader.join()
+    counts["publications"] = read_commits(root / "data", COMMIT).height
     return counts
 
 

@@ -83,11 +83,9 @@ def run(
     from assets.warehouse.database import keep_views_current
     from pipelines.run import run_weeks
 
-    has_failed = False
+    names, day, has_failed = _names(project, retailer), week.date() if week else None, False
     with progress_bars():
-        for outcome in run_weeks(
-            project, _names(project, retailer), week.date() if week else None, accept
-        ):
+        for outcome in run_weeks(project, names, day, accept):
             has_failed |= outcome.publication is None
             for line in outcome.lines():
                 say(line, is_error=outcome.publication is None)
@@ -106,17 +104,7 @@ def ui(folder: Folder, port: Annotated[int, typer.Option(help="On 127.0.0.1.")] 
     with open_instance(project) as instance:
         release_dead_runs(instance, project)
     places = {"DAGSTER_HOME": str(project.dagster_home), "SHELFCAST_DIR": str(project.root)}
-    command = [
-        "-m",
-        "dagster",
-        "dev",
-        "-m",
-        "pipelines.definitions",
-        "-h",
-        "127.0.0.1",
-        "-p",
-        str(port),
-    ]
+    command = f"-m dagster dev -m pipelines.definitions -h 127.0.0.1 -p {port}".split()
     say(f"Starting Dagster at http://127.0.0.1:{port}; stop it with Ctrl-C.")
     os.chdir(project.dagster_home)
     # Runs overlap here, and threads that spin while they wait would starve each other's.
