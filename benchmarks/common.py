@@ -29,9 +29,11 @@ COVARIATES = {
 }
 
 
-def arguments(description: str, has_data: bool = True) -> argparse.Namespace:
+def arguments(description: str, shops: int = 0) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
-    if has_data:
+    if shops:
+        parser.add_argument("--shops", type=int, default=shops, help="how many to simulate")
+    else:
         parser.add_argument("data", type=Path, help="the folder of the public sets")
     parser.add_argument("--model", default=DEFAULT)
     return parser.parse_args()

@@ -11,8 +11,8 @@ from model_lib.features.gaps import trailing_sum, weeks_ahead
 
 
 def main() -> None:
-    model = arguments(__doc__, has_data=False).model
-    shops = unseen_shop(0, ("is_promo", "price", "is_closed", "is_stockout"), shops=30)
+    given = arguments(__doc__, shops=30)
+    shops = unseen_shop(0, ("is_promo", "price", "is_closed", "is_stockout"), shops=given.shops)
     origins, known = rolling_origins(shops.panel.week_count, HORIZON), shops.panel.covariates
     days_out = known["is_stockout"].nan_to_num().sum(-1)
     demand = weeks_ahead(shops.demand, origins, HORIZON)
@@ -21,7 +21,7 @@ def main() -> None:
 
     for label, covariates in (("flagged", known), ("not flagged", unflagged)):
         features = build_features(replace(shops.panel, covariates=covariates), origins[0])
-        forecast = fitted(model, features, origins)(features)
+        forecast = fitted(given.model, features, origins)(features)
         is_stocked = (weeks_ahead(days_out, origins, HORIZON) == 0) & features.has_history(origins)[
             ..., None
         ]

@@ -5,16 +5,14 @@ from model_lib.backtest import rolling_origins
 from model_lib.features import build_features
 from model_lib.features.gaps import weeks_ahead
 
-SHOPS = 8
-
 
 def main() -> None:
-    model, totals = arguments(__doc__, has_data=False).model, []
-    for number in range(SHOPS):
+    given, totals = arguments(__doc__, shops=12), []
+    for number in range(given.shops):
         shop = unseen_shop(number, ("is_promo", "price", "mailer", "display"))
         origins = rolling_origins(shop.panel.week_count, HORIZON)
         features = build_features(shop.panel, origins[0])
-        forecast = fitted(model, features, origins)
+        forecast = fitted(given.model, features, origins)
         is_counted = weeks_ahead(features.is_promo, origins, HORIZON) > 0
         is_counted &= features.has_history(origins)[..., None]
         found = (forecast(features) - forecast(features.without_promotions(origins[0])))[

@@ -34,7 +34,7 @@ class Budget:
     """How long models train."""
 
     pretrain_steps: int = 200
-    fine_tune_steps: int = 300
+    fine_tune_steps: int = 200
     lightgbm_rounds: int = 400
     seed: int = 0
 

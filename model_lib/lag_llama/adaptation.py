@@ -17,7 +17,9 @@ from model_lib.lag_llama.network import Network
 from model_lib.lag_llama.training import Learner, Recipe, train
 
 BATCH_SIZE = 64
-LEARNING_RATE = 3e-4
+LEARNING_RATE = 1e-3
+KEPT_SHARE = 0.5
+"""The result lies this far from the starting weights to the trained ones, which overfit alone."""
 MEDIAN_PULL = 0.6
 VALIDATION_WEEKS = 6
 VALIDATION_SERIES = 512
@@ -48,6 +50,9 @@ def adapt(
         recent = replace(recipe, steps=catch_up, learning_rate=LEARNING_RATE / 2)
         batches = real_batches(histories, BATCH_SIZE, horizon, context, seed + 1)
         train(Learner(network, recent, f"{label}, latest weeks"), batches)
+
+    for weights, first in zip(network.parameters(), start.network.parameters(), strict=True):
+        weights.data.lerp_(first.data.to(weights.device), 1 - KEPT_SHARE)
 
     seen = [h.features.panel.first_day + timedelta(7 * h.until - 1) for h in histories]
     seen += [start.trained_through] if start.trained_through else []
