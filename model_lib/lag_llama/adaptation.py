@@ -40,7 +40,8 @@ def adapt(
     recipe = Recipe(steps - catch_up, BATCH_SIZE, LEARNING_RATE, MEDIAN_PULL)
 
     earlier = [replace(history, until=history.until - VALIDATION_WEEKS) for history in histories]
-    stopping = EarlyStopping(network, [_validation(h, horizon, context, seed) for h in histories])
+    validation = [_validation(history, horizon, context, seed) for history in histories]
+    stopping = EarlyStopping(network, start.network, validation)
     batches = real_batches(earlier, BATCH_SIZE, horizon, context, seed)
     train(Learner(network, recipe, label), batches, [stopping])
     if stopping.best_weights is None:
@@ -51,32 +52,30 @@ def adapt(
         batches = real_batches(histories, BATCH_SIZE, horizon, context, seed + 1)
         train(Learner(network, recent, f"{label}, latest weeks"), batches)
 
-    for weights, first in zip(network.parameters(), start.network.parameters(), strict=True):
-        weights.data.lerp_(first.data.to(weights.device), 1 - KEPT_SHARE)
-
     seen = [h.features.panel.first_day + timedelta(7 * h.until - 1) for h in histories]
     seen += [start.trained_through] if start.trained_through else []
     about = asdict(recipe) | {"seed": seed, "validation_error_ratio": stopping.best_ratio}
-    return Checkpoint(network, max(seen), start.settings | {label: about})
+    return Checkpoint(_tempered(network, start.network), max(seen), start.settings | {label: about})
 
 
 class EarlyStopping(Callback):
     """Keeps the weights with the lowest validation error, and stops when it no longer falls.
 
-    The error is a ratio to the starting weights', averaged over retailers.
+    The error is of the weights as they would be kept, as a ratio to the starting weights',
+    averaged over retailers.
     """
 
-    def __init__(self, network: Network, validation: list[Batch]) -> None:
-        self.network, self.validation = network, validation
+    def __init__(self, network: Network, start: Network, validation: list[Batch]) -> None:
+        self.network, self.start, self.validation = network, start, validation
         self.starting_errors = self._errors()
         self.best_ratio, self.checks_since_best = 1.0, 0
         self.best_weights: dict[str, Any] | None = None
 
     def _errors(self) -> torch.Tensor:
-        errors = []
+        network, errors = _tempered(self.network, self.start), []
         for batch in self.validation:
             level = batch.level[..., 0]
-            miss = (predict_batch(self.network, batch).mean - batch.week * level).abs()
+            miss = (predict_batch(network, batch).mean - batch.week * level).abs()
             # Series were drawn by volume to the power 0.6; this makes up the rest of their weight.
             errors.append((miss / level.mean(1, keepdim=True).clamp(min=1) ** 0.6).nansum())
         return torch.stack(errors) + 1e-9
@@ -93,6 +92,13 @@ class EarlyStopping(Callback):
             self.best_ratio, self.checks_since_best = ratio, 0
             self.best_weights = copy.deepcopy(self.network.state_dict())
         trainer.should_stop = self.checks_since_best > PATIENCE
+
+
+def _tempered(trained: Network, start: Network) -> Network:
+    network = copy.deepcopy(trained).eval()
+    for weights, first in zip(network.parameters(), start.parameters(), strict=True):
+        weights.data.lerp_(first.data.to(weights.device), 1 - KEPT_SHARE)
+    return network
 
 
 def _validation(history: History, horizon: int, context_weeks: int, seed: int) -> Batch:
