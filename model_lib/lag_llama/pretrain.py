@@ -45,7 +45,7 @@ class SaveAndReport(Callback):
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--steps", type=int, default=12_000)
+    parser.add_argument("--steps", type=int, default=16_000)
     parser.add_argument("--batch-size", type=int, default=96, help="a multiple of 32")
     parser.add_argument("--learning-rate", type=float, default=3e-3)
     parser.add_argument("--width", type=int, default=128, help="a multiple of 32")

@@ -2,6 +2,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const INK = "#1d2733", BLUE = "#1f62c4", GREY = "#8a96a3", ROWS_AT_ONCE = 200;
+const [WHOLE, TENTHS] = [0, 1].map((digits) => new Intl.NumberFormat("en", { maximumFractionDigits: digits }));
 const BASIS_NOTES = {
   "like-product": "New: forecast from its like-product, so the range is wide.",
   category: "New: forecast from its category, so the range is wide.",
@@ -60,7 +61,7 @@ function addRows() {
     row.insertCell().textContent = [product.code, product.name].filter(Boolean).join(" ");
     product.forecast.forEach((units, week) => Object.assign(row.insertCell(), {
       className: product.status[week] === "on" ? "number on" : "number",
-      textContent: units?.toLocaleString("en", { maximumFractionDigits: units < 10 ? 1 : 0 }) ?? "",
+      textContent: units === null ? "" : (units < 10 ? TENTHS : WHOLE).format(units),
     }));
   }
 }
@@ -71,7 +72,7 @@ function search(text) {
     const about = [code, name, category, sku].join(" ").toLowerCase();
     return words.every((word) => about.includes(word));
   });
-  byId("count").textContent = `${matches.length.toLocaleString("en")} of ${data.products.length.toLocaleString("en")}`;
+  byId("count").textContent = `${WHOLE.format(matches.length)} of ${WHOLE.format(data.products.length)}`;
   byId("rows").replaceChildren();
   addRows();
   if (matches.length) showProduct(matches.find(({ code }) => code === text) ?? matches[0]);
