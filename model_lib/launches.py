@@ -1,5 +1,6 @@
 """Products that are in the plan and have no sales yet: forecast from products that have."""
 
+import math
 from dataclasses import replace
 from statistics import NormalDist
 
@@ -14,6 +15,7 @@ from model_lib.outlook import PRODUCT_WEEK, PUBLISHED_QUANTILES, Outlook, promo_
 
 LOG_SPREAD = {"like-product": 0.7, "category": 1.0}
 """The standard deviation of log sales around a forecast, by what it rests on."""
+USUAL_LIFT = 1.4
 PRICE_BAND = 0.4
 """A peer's weight falls by e for each such step in log price away from the new product's."""
 
@@ -96,8 +98,8 @@ def add_launches(outlook: Outlook, planned: pl.DataFrame, products: pl.DataFrame
             # The root tempers a category's few best sellers, which a new product seldom joins.
             baseline=(pl.col("weight") * pl.col("baseline").sqrt()).sum() ** 2,
         )
-        .join(_promotion_lift(known, "category"), on="category", how="left")
-        .with_columns(pl.col("lift").fill_null(_promotion_lift(known)["lift"].item()))
+        .join(_promotion_lift(known), on="category", how="left")
+        .with_columns(pl.col("lift").fill_null(USUAL_LIFT))
         .with_columns(
             forecast=pl.col("baseline")
             * (1 + pl.col("is_promo").fill_null(0) * (pl.col("lift") - 1)),
@@ -130,10 +132,12 @@ def regular_prices(grid: Grid, features: Features, origin: int) -> pl.DataFrame:
     return series.group_by("product_code").agg(pl.first("category"), pl.mean("price"))
 
 
-def _promotion_lift(known: pl.DataFrame, *by: str) -> pl.DataFrame:
-    lift = (pl.sum("forecast") / pl.sum("baseline")).fill_nan(1).clip(1, 10).alias("lift")
-    promoted = known.filter(promo_status="on")
-    return promoted.group_by(by).agg(lift) if by else promoted.select(lift)
+def _promotion_lift(known: pl.DataFrame) -> pl.DataFrame:
+    """Each category's typical lift. The usual one counts as two products, so no one sets it."""
+    lift = (pl.sum("forecast") / pl.sum("baseline")).fill_nan(1).clip(1, 10)
+    products = known.filter(promo_status="on").group_by("category", "product_code").agg(lift=lift)
+    typical = (pl.col("lift").log().sum() + 2 * math.log(USUAL_LIFT)) / (pl.len() + 2)
+    return products.group_by("category").agg(typical.exp())
 
 
 def _with_quantiles(rows: pl.DataFrame) -> pl.DataFrame:

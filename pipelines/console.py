@@ -1,5 +1,6 @@
 """What the commands print: progress bars, tables, and plain lines."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -24,13 +25,18 @@ def progress_bars() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import Progress, TaskID
 
-    console = Console(stderr=True)
-    with Progress(
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-        redirect_stdout=sys.stdout.isatty(),
-    ) as bars:
+    if not sys.stderr.isatty():
+        yield
+        return
+    # Dagster points standard error at a log during each step, so the bars keep their own copy.
+    with (
+        os.fdopen(os.dup(sys.stderr.fileno()), "w") as terminal,
+        Progress(
+            console=Console(file=terminal, soft_wrap=True),
+            transient=True,
+            redirect_stdout=sys.stdout.isatty(),
+        ) as bars,
+    ):
         task: TaskID = bars.add_task("Working", total=None)
 
         def show(label: str, done: int, total: int) -> None:
