@@ -56,7 +56,8 @@ def test_the_shipped_weights_foresee_a_promotion_that_they_were_never_trained_on
     expected = torch.tensor([70.0, 140, 210, 280]).repeat_interleave(2)[:, None] * (
         1 + 2 * features.is_promo[:, 30:]
     )
-    torch.testing.assert_close(forecast.mean[:, 0], expected, rtol=0.15, atol=0)
+    torch.testing.assert_close(forecast.mean[:, 0], expected, rtol=0.3, atol=0)
+    assert (forecast.mean[:, 0] - expected).abs().sum() < 0.1 * expected.sum()
     torch.testing.assert_close(forecast.day_shares.sum(-1), torch.ones(8, 1, 4))
 
 
