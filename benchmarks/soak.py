@@ -106,7 +106,7 @@ def soak(root: Path, kills: int, seed: int = 0) -> Counter[str]:
             if rng.random() < 0.2:
                 shutil.rmtree(root / "data" / "models", ignore_errors=True)
             for process in [start(), start()]:
-                process.join(rng.uniform(0, 0.65 * usual_seconds))
+                process.join(rng.uniform(0, 0.9 * usual_seconds))
                 process.kill()
                 process.join()
                 counts[{0: "finished runs", -9: "kills"}.get(process.exitcode, "failed runs")] += 1
