@@ -108,6 +108,8 @@ def in_full_precision(norm: nn.Module, output: nn.Module, tokens: Tensor) -> Ten
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+    if not (query.requires_grad and query.is_cpu):
+        return F.scaled_dot_product_attention(query, key, value, mask)
     # Written out, since the fused kernel trains several times slower on a CPU at these lengths.
     scores = query * query.shape[-1] ** -0.5 @ key.mT
     return scores.masked_fill(~mask, -torch.inf).softmax(-1) @ value

@@ -49,17 +49,18 @@ class Network(nn.Module):
         `history` is [series, week, feature] and `queries` [series, origin, lag, feature].
         `origins` [origin] counts weeks of `history`, and `lags` is [series, origin, lag].
         """
-        config = self.config
+        span = self.config.history_span
         weeks = torch.arange(history.shape[1], device=history.device)
-        history_turn = self._rotation(weeks[None])
-        mask = _within(weeks + 1, weeks, config.history_span)
         past = self.embed_history(history)
         for block in self.history_blocks:
-            past = block(past, history_turn, mask)
-        memory = (self.history_norm(past), history_turn)
+            # The earliest weeks are there to be read by later ones, and go no further themselves.
+            memory = (block.attention_norm(past), self._rotation(weeks[None]))
+            mask, weeks = _within(weeks[span - 1 :] + 1, weeks, span), weeks[span - 1 :]
+            past = block(past[:, span - 1 :], self._rotation(weeks[None]), mask, memory)
+        memory = (self.history_norm(past), self._rotation(weeks[None]))
 
         query_turn = self._rotation((origins[:, None] + lags).flatten(1))
-        mask = _within(origins, weeks, config.query_span).repeat_interleave(lags.shape[2], 0)
+        mask = _within(origins, weeks, self.config.query_span).repeat_interleave(lags.shape[2], 0)
         ahead = self.embed_query(queries.flatten(1, 2))
         for block in self.query_blocks:
             ahead = block(ahead, query_turn, mask, memory)
