@@ -10,6 +10,16 @@ from model_lib.columns import KNOWN_COVARIATES
 
 INSTANT = pl.Datetime("us", "UTC")
 LOADS, PUBLISHED, SCENARIOS = "loads", "published", "scenarios"
+SQL_TYPES: dict[object, str] = {
+    Boolean(): "BOOLEAN",
+    Date(): "DATE",
+    Float64(): "DOUBLE",
+    Int32(): "INTEGER",
+    Int64(): "BIGINT",
+    String(): "VARCHAR",
+    pl.List(String): "VARCHAR[]",
+    INSTANT: "TIMESTAMPTZ",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +41,9 @@ class Table:
 
     @property
     def pattern(self) -> str:
-        return f"{self.area}/*/{self.name}.*parquet"
+        """A load has a part for each of its files. A whole name is far quicker to find."""
+        has_parts = self.area == LOADS and self is not DELIVERIES
+        return f"{self.area}/*/{self.name}.{'*' if has_parts else ''}parquet"
 
     def empty(self) -> pl.DataFrame:
         return pl.DataFrame(schema=self.schema)

@@ -13,7 +13,7 @@ import polars as pl
 
 from assets.project import Project
 from assets.storage import fingerprint, staged
-from assets.warehouse.tables import DELIVERIES, SALES, TABLES, read_commits
+from assets.warehouse.tables import DELIVERIES, SALES, SQL_TYPES, TABLES, read_commits
 
 
 @cache
@@ -22,25 +22,38 @@ def view_sql() -> dict[str, str]:
     return {script.name.removesuffix(".sql"): script.read_text("utf-8") for script in scripts}
 
 
-def stored_sql(paths: Iterable[Path | str], columns: Iterable[str] = ()) -> str:
+def stored_sql(paths: Iterable[Path | str], schema: Mapping[str, pl.DataType]) -> str:
     """A `Path` is one file. A string is a pattern."""
     patterns = (glob.escape(str(path)) if isinstance(path, Path) else path for path in paths)
-    return Template(files("shelfcast_sql").joinpath("stored.sql").read_text("utf-8")).substitute(
-        files="[" + ", ".join(_quoted(pattern, "'") for pattern in patterns) + "]",
-        columns=", ".join(_quoted(name, '"') for name in columns) or "*",
+    columns = (
+        f"{name}: {{name: {name}, type: '{SQL_TYPES[kind]}', default_value: NULL}}"
+        for name, kind in zip(map(_quoted, schema), schema.values(), strict=True)
     )
+    return Template(files("shelfcast_sql").joinpath("stored.sql").read_text("utf-8")).substitute(
+        files=f"[{', '.join(map(_quoted, patterns))}]",
+        columns=", ".join(columns),
+        rows=1_000 if "visible_at" in schema else 10**8 if "product_code" in schema else 10**5,
+    )
+
+
+def sales_schema(deliveries: pl.DataFrame) -> dict[str, pl.DataType]:
+    """The columns that those deliveries have between them. A named covariate is a number."""
+    delivered = {name for names in deliveries["column_names"] for name in names}
+    names = {name.lower(): name for name in sorted(delivered)}.values()
+    return {name: SALES.schema.get(name, pl.Float64()) for name in ("delivery_id", *names)}
 
 
 def project_views(project: Project) -> dict[str, str]:
     """Every view's query by name, the `stored` ones included."""
     _seed(project)
-    delivered = read_commits(project.data, DELIVERIES).filter(kind="sales")["column_names"]
-    named = {name.lower(): name for name in sorted({name for names in delivered for name in names})}
-    stored = {}
-    for table in TABLES:
-        columns = dict.fromkeys([*table.schema, *(named.values() if table is SALES else ())])
-        pattern = f"{glob.escape(str(project.data))}/{table.pattern}"
-        stored[f"stored.{table.name}"] = stored_sql([pattern], columns)
+    delivered = sales_schema(read_commits(project.data, DELIVERIES).filter(kind="sales"))
+    stored = {
+        f"stored.{table.name}": stored_sql(
+            [f"{glob.escape(str(project.data))}/{table.pattern}"],
+            {**table.schema, **(delivered if table is SALES else {})},
+        )
+        for table in TABLES
+    }
     return stored | view_sql()
 
 
@@ -90,5 +103,5 @@ def _seed(project: Project) -> None:
                         table.write(folder, table.empty())
 
 
-def _quoted(text: str, quote: str) -> str:
-    return quote + text.replace(quote, quote * 2) + quote
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -17,13 +17,20 @@ reported AS (
         r.retailer,
         r.region_code,
         r.sales_date - CAST((r.sales_date - c.anchor) % 7 AS INTEGER) AS week
-    FROM reported_dates AS r
+    FROM (
+        SELECT *, max(sales_date) OVER (PARTITION BY retailer) AS data_through FROM reported_dates
+    ) AS r
     JOIN calendars AS c USING (retailer)
-    JOIN feed_status AS s USING (retailer)
-    WHERE r.sales_date >= c.anchor AND week + 7 - c.step_days <= s.data_through
+    WHERE r.sales_date >= c.anchor AND week + 7 - c.step_days <= r.data_through
     GROUP BY r.retailer, r.region_code, week
     QUALIFY count(DISTINCT r.sales_date)
         = max(count(DISTINCT r.sales_date)) OVER (PARTITION BY r.retailer, week)
+),
+scored AS MATERIALIZED (
+    SELECT p.publication_id, p.origin, (r.week - p.origin) // 7 AS lag, r.*
+    FROM first_live AS p
+    JOIN reported AS r
+        ON r.retailer = p.retailer AND r.week BETWEEN p.origin AND p.origin + 7 * p.horizon_weeks - 1
 ),
 sold AS (
     SELECT
@@ -48,12 +55,6 @@ SELECT
     sum(coalesce(f.naive, 0)) AS naive,
     sum(coalesce(s.volume, 0)) AS actual
 FROM stored.region_forecast AS f
-JOIN first_live AS p USING (publication_id)
-JOIN reported AS r
-    ON r.retailer = p.retailer AND r.region_code = f.region_code AND r.week = p.origin + 7 * f.lag
-LEFT JOIN sold AS s
-    ON s.retailer = r.retailer
-    AND s.region_code = r.region_code
-    AND s.week = r.week
-    AND s.product_code = f.product_code
+JOIN scored AS p USING (publication_id, lag, region_code)
+LEFT JOIN sold AS s USING (retailer, region_code, week, product_code)
 GROUP BY p.retailer, p.origin, f.lag, f.week_start, f.product_code

@@ -8,12 +8,9 @@ WITH corrections AS (
 SELECT r.retailer, s.* EXCLUDE (delivery_id)
 FROM stored.sales AS s
 JOIN reported_dates AS r USING (delivery_id, sales_date, region_code)
-WHERE NOT EXISTS (
-    SELECT 1
-    FROM corrections AS c
-    WHERE c.retailer = r.retailer
-        AND c.sales_date = s.sales_date
-        AND c.product_code = s.product_code
-        AND c.region_code = s.region_code
-        AND c.position > r.position
-)
+ANTI JOIN corrections AS c
+    ON c.retailer = r.retailer
+    AND c.sales_date = s.sales_date
+    AND c.product_code = s.product_code
+    AND c.region_code = s.region_code
+    AND c.position > r.position
