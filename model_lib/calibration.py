@@ -10,7 +10,9 @@ from model_lib.forecaster import Forecast
 from model_lib.outcomes import Outcomes
 
 PRIOR_CELLS = 100
-"""The starting values count for as much as this many scored weeks."""
+"""A stretch of 1 counts for as much as this many scored weeks."""
+PRIOR_TOTALS = 5
+"""The starting correlation counts for far fewer, since each holds many pairs of regions."""
 
 
 @dataclass(frozen=True)
@@ -91,4 +93,4 @@ def _correlation(forecast: Forecast, outcomes: Outcomes, prior: float) -> float:
     shared = (outcomes.total(error) ** 2 - squares).sum()
     found = float((shared / (squares * (regions - 1)).sum().clamp(min=1e-9)).clamp(0, 1))
     cells = int((regions > 1).sum())
-    return (found * cells + prior * PRIOR_CELLS) / (cells + PRIOR_CELLS)
+    return (found * cells + prior * PRIOR_TOTALS) / (cells + PRIOR_TOTALS)

@@ -68,6 +68,8 @@ class Forecaster(ABC):
     """Whether promotions bear on its forecast."""
     is_shardable = False
     """Whether any share of the series may be forecast apart from the rest, on another machine."""
+    reads_totals = False
+    """Whether it also forecasts each product's total, to which the regions are then scaled."""
 
     def __init__(self, name: str, options: Options) -> None:
         self.name, self.options = name, options

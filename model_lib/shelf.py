@@ -9,6 +9,7 @@ from model_lib.errors import ModelError
 from model_lib.features import Features
 from model_lib.features.gaps import group_sum, group_totals, shift, trailing_sum, weeks_ahead
 from model_lib.forecaster import Forecast, Forecaster
+from model_lib.reconciliation import reconciled
 from model_lib.shards import Job
 
 QUIET_WEEKS = 8
@@ -49,7 +50,7 @@ def _run(job: Job) -> list[dict[str, Forecast]]:
     is_closed = features.panel.covariates.get("is_closed", torch.zeros(()))
     is_closed = weeks_ahead(is_closed.expand_as(features.panel.volume), origins, horizon) > 0.5
     is_open = is_on_sale[..., None] & ~is_closed
-    found = job.run_in_shards()
+    found = reconciled(job, job.run_in_shards())
     for name, forecasts in found.items():
         if not all(each.mean.isfinite().all() for each in forecasts):
             raise ModelError(name, "some of its forecasts are not finite numbers")

@@ -105,6 +105,8 @@ class LightGBM(TokenReader):
 class BoostedNetwork(LightGBM):
     """The shipped weights have seen no real sales, so their past errors are honest examples."""
 
+    reads_totals = True
+
     def __init__(self, name: str, options: Options) -> None:
         super().__init__(name, options)
         self.network = load_checkpoint().network

@@ -103,8 +103,12 @@ def build_features(panel: Panel, origin: int) -> Features:
     factors = {
         name: Factors.of(panel.covariates[name][:, :origin]) for name in named_covariates(panel)
     }
-    drivers = weekly_drivers(panel, factors)
+    return scaled_features(panel, factors)
 
+
+def scaled_features(panel: Panel, factors: dict[str, Factors]) -> Features:
+    """Of a panel whose covariates are complete."""
+    drivers = weekly_drivers(panel, factors)
     recorded = panel.volume
     if "is_closed" in panel.covariates:
         recorded = torch.where(panel.covariates["is_closed"] > 0.5, recorded.nan_to_num(), recorded)

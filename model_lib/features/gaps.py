@@ -56,8 +56,14 @@ def group_sum(values: Tensor, group: Tensor) -> Tensor:
     return group_totals(values, group)[group]
 
 
+def group_means(values: Tensor, group: Tensor) -> Tensor:
+    """[series, ...] to [group, ...], leaving out the gaps."""
+    return group_totals(values, group) / group_totals((~values.isnan()).float(), group)
+
+
 def group_mean(values: Tensor, group: Tensor) -> Tensor:
-    return group_sum(values, group) / group_sum((~values.isnan()).float(), group)
+    """For each series, the mean of its group."""
+    return group_means(values, group)[group]
 
 
 def mean_of_others(values: Tensor, group: Tensor) -> Tensor:

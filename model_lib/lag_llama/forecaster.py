@@ -13,6 +13,8 @@ from model_lib.token_readers import TokenReader
 
 
 class ZeroShot(TokenReader):
+    reads_totals = True
+
     def __init__(self, name: str, options: Options) -> None:
         super().__init__(name, options)
         self.checkpoint = load_checkpoint()

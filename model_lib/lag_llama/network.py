@@ -54,7 +54,7 @@ class Network(nn.Module):
         past = self.embed_history(history)
         for block in self.history_blocks:
             # The earliest weeks are there to be read by later ones, and go no further themselves.
-            memory = (block.attention_norm(past), self._rotation(weeks[None]))
+            memory = (block.attention_norm(past), self._rotation(weeks[None]))  # type: ignore[operator]
             mask, weeks = _within(weeks[span - 1 :] + 1, weeks, span), weeks[span - 1 :]
             past = block(past[:, span - 1 :], self._rotation(weeks[None]), mask, memory)
         memory = (self.history_norm(past), self._rotation(weeks[None]))
