@@ -30,13 +30,13 @@ NO_BASELINES = pl.DataFrame(
 
 
 def past_baselines(
-    models: Sequence[Forecaster], blend: Blend, grid: Grid, features: Features, weeks: range
+    models: Sequence[Forecaster], blend: Blend, grid: Grid, features: Features, end: int, weeks: int
 ) -> pl.DataFrame:
-    """One row per product and week, forecast from that week's start with promotions off.
+    """One row per product for those `weeks` before `end`, each forecast with promotions off.
 
     `taken_from_category` is what unpromoted products lost, shared among the promoted.
     """
-    origins, product = [week for week in weeks if week > 0], features.panel.product
+    origins, product = list(range(max(1, end - weeks), end)), features.panel.product
     if not origins:
         return NO_BASELINES
     sales, has_history = features.recorded[:, origins], features.has_history(origins)

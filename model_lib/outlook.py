@@ -31,6 +31,11 @@ class Outlook:
     by_model: pl.DataFrame
     """One row per model, lag and product."""
 
+    @classmethod
+    def join(cls, parts: "Sequence[Outlook]") -> "Outlook":
+        """Of different products."""
+        return cls(*map(pl.concat, zip(*(vars(part).values() for part in parts), strict=True)))
+
     @property
     def weekly(self) -> pl.DataFrame:
         """Regions summed. A product is on promotion if it is in any region."""

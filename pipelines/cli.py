@@ -74,19 +74,25 @@ def run(
             formats=["%Y-%m-%d"], metavar="DATE", help="Forecast from the week that holds it."
         ),
     ] = None,
+    through: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Backfill from --week to it."),
+    ] = None,
     retailer: OneRetailer = None,
     accept: Annotated[
         bool, typer.Option("--accept", help="Go ahead where a check would wait.")
     ] = False,
 ) -> None:
     """Load new files and publish a forecast: by default, after the last complete week."""
+    if through and not (week and week <= through):
+        raise UserError("--through needs a --week that is no later")
     project = _open(folder)
     from assets.warehouse.database import keep_views_current
     from pipelines.run import run_weeks
 
-    names, day, has_failed = _names(project, retailer), week.date() if week else None, False
+    days, has_failed = [day.date() for day in (week, through) if day], False
     with progress_bars():
-        for outcome in run_weeks(project, names, day, accept):
+        for outcome in run_weeks(project, _names(project, retailer), days, accept):
             has_failed |= outcome.publication is None
             for line in outcome.lines():
                 say(line, is_error=outcome.publication is None)

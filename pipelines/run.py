@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 import dagster as dg
 from sqlalchemy.exc import OperationalError
@@ -46,28 +46,32 @@ class Outcome:
 
 
 def run_weeks(
-    project: Project, names: Sequence[str], day: date | None = None, is_accepted: bool = False
+    project: Project, names: Sequence[str], days: Sequence[date] = (), is_accepted: bool = False
 ) -> Iterator[Outcome]:
-    """One run for each retailer. One that fails does not stop the others."""
+    """One run for each retailer and week, from the first of `days` to the last; else its newest.
+
+    One that fails does not stop the others.
+    """
     if (free := shutil.disk_usage(project.root).free) < LEAST_FREE_BYTES:
         # Dagster cannot record why a run failed on a disk that is already full.
         message = f"the disk of {project.root} is full, with {free / 1e6:.0f} MB left"
         send_alert(project, {RETAILER_TAG: ", ".join(names)}, message)
         raise UserError(message)
-    weeks = {}
+    weeks = []
     for name in names:
         calendar = weeks_of(project.retailer(name))
         load_quietly(project, name, is_accepted)
-        weeks[name] = partition_week(calendar, day) if day else newest_week(project, name)
+        mondays = [partition_week(calendar, day) for day in days] or [newest_week(project, name)]
+        count = (mondays[-1] - mondays[0]).days // 7 + 1
+        weeks += [Week(project, name, mondays[0] + timedelta(weeks=n)) for n in range(count)]
     # Sales delivered since `init` may reach further back than the partitions do.
-    settings = project.settings.model_copy(
-        update={"first_week": min(project.settings.first_week, *weeks.values())}
-    )
+    first_week = min(project.settings.first_week, *(week.monday for week in weeks))
+    settings = project.settings.model_copy(update={"first_week": first_week})
     job = build_definitions(project.root, settings).resolve_job_def(FORECAST_JOB)
     with open_instance(project) as instance:
         release_dead_runs(instance, project)
-        for name, monday in weeks.items():
-            yield _run(job, instance, Week(project, name, monday), is_accepted)
+        for week in weeks:
+            yield _run(job, instance, week, is_accepted)
 
 
 def _run(

@@ -126,8 +126,8 @@ class Site:
         return self.deliver(text, file, name, "plans")
 
     def run(self, origin=None, name="shop", is_accepted=False):
-        day = None if origin is None else week(origin)
-        [outcome] = run_weeks(self.project, [name], day, is_accepted)
+        days = [] if origin is None else [week(origin)]
+        [outcome] = run_weeks(self.project, [name], days, is_accepted)
         return outcome
 
     def publish(self, origin=None, name="shop"):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from assets.features.store import features_for
+from assets.features.store import first_block
 from assets.storage import fingerprint
 from assets.training.models import Lineup, train_models
 from assets.training.store import kept, models_folder
@@ -30,7 +30,7 @@ def evidence_for(lineup: Lineup) -> Evidence:
 
     def run(folder: Path) -> None:
         earlier = train_models(lineup.backtest_training, names)
-        grid, features = features_for(week)
+        grid, features = first_block(week)
         end, horizon = grid.week(week.origin), week.project.settings.horizon_weeks
         backtest = Backtest(grid, features, rolling_origins(end, horizon), horizon)
         for trained in earlier.values():

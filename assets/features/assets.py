@@ -22,14 +22,19 @@ def features(
                 )
             )
             return
-        from assets.features.store import features_for, store_features
+        from pyarrow.parquet import read_metadata
 
-        folder = store_features(week)
-        grid, built = features_for(week)
+        from assets.features.inputs import blocks_of
+        from assets.features.store import first_block, store_features
+
+        folder, blocks = store_features(week), blocks_of(week)
+        grid, built = first_block(week)
+        rows = sum(read_metadata(path).num_rows for path in folder.glob("*/days.parquet"))
     yield dg.MaterializeResult(
         metadata={
-            "dagster/row_count": built.panel.volume.numel(),
-            "series": grid.series.height,
+            "dagster/row_count": rows,
+            "products": sum(map(len, blocks)),
+            "blocks": len(blocks),
             "weeks": grid.week_count,
             "covariates": ", ".join(built.panel.covariates),
             "path": dg.MetadataValue.path(folder),

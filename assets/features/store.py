@@ -1,6 +1,7 @@
 """Features as Parquet: a cache that is rebuilt when it is missing or its inputs have changed."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import date
@@ -13,7 +14,7 @@ import polars as pl
 import torch
 from torch import Tensor
 
-from assets.features.inputs import inputs_for
+from assets.features.inputs import blocks_of, inputs_for
 from assets.storage import discard, fingerprint, staged
 from assets.week import Week
 from model_lib.columns import SERIES
@@ -34,33 +35,44 @@ def features_folder(week: Week) -> Path:
         week.held.history["delivery_id"].sort().to_list(),
         week.retailer,
         week.project.settings.horizon_weeks,
+        blocks_of(week),
     )
     key = fingerprint(*inputs, version("shelfcast"))
     return week.project.data / "features" / week.name / f"{week.origin}-{key}"
 
 
-@lru_cache(maxsize=2)
-def features_for(week: Week) -> tuple[Grid, Features]:
-    with suppress(OSError, ValueError, pl.exceptions.PolarsError):
-        return _read(features_folder(week), week)
-    return inputs_for(week).features(week.origin, week.project.settings.horizon_weeks)
+def every_block(week: Week) -> Iterator[tuple[Grid, Features]]:
+    """One at a time, so that a retailer's size does not set the memory that it takes."""
+    return (_block(week, number) for number in range(len(blocks_of(week))))
+
+
+def first_block(week: Week) -> tuple[Grid, Features]:
+    """What models are trained and backtested on: all of most retailers, a sample of a large one."""
+    return _block(week, 0)
 
 
 def store_features(week: Week) -> Path:
     folder = features_folder(week)
-    grid, features = features_for(week)
     with week.project.lock(f"features-{week.name}"):
         if not folder.exists():
             with staged(week.project.staging, folder) as draft:
-                _write(draft, grid, features)
-        for old in sorted(folder.parent.iterdir(), key=lambda path: path.stat().st_mtime)[
-            :-KEPT_WEEKS
-        ]:
+                for number, block in enumerate(every_block(week)):
+                    _write(draft / str(number), *block)
+        by_age = sorted(folder.parent.iterdir(), key=lambda path: path.stat().st_mtime)
+        for old in by_age[:-KEPT_WEEKS]:
             discard(week.project.staging, old)
     return folder
 
 
+@lru_cache(maxsize=2)
+def _block(week: Week, number: int) -> tuple[Grid, Features]:
+    with suppress(OSError, ValueError, pl.exceptions.PolarsError):
+        return _read(features_folder(week) / str(number), week)
+    return inputs_for(week, number).features(week.origin, week.project.settings.horizon_weeks)
+
+
 def _write(folder: Path, grid: Grid, features: Features) -> None:
+    folder.mkdir()
     panel = features.panel
     weekly = {
         **dict(zip(SALES_COLUMNS, features.sales.unbind(-1), strict=True)),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from assets.features.store import features_for
+from assets.features.store import every_block
 from assets.forecasts.forecast import WeekModels
 from assets.storage import fingerprint
 from assets.training.store import kept, models_folder
@@ -20,12 +20,12 @@ def recent_baselines(current: WeekModels) -> pl.DataFrame:
     week, retraining = lineup.week, lineup.retraining
 
     def before(week: Week, count: int) -> pl.DataFrame:
-        grid, features = features_for(week)
-        origin = grid.week(week.origin)
-        return past_baselines(current.models, blend, grid, features, range(origin - count, origin))
+        return pl.concat(
+            past_baselines(current.models, blend, grid, features, grid.week(week.origin), count)
+            for grid, features in every_block(week)
+        )
 
-    grid, features = features_for(week)
-    if not has_promotions(features, grid.week(week.origin)):
+    if not any(has_promotions(each, grid.week(week.origin)) for grid, each in every_block(week)):
         return NO_BASELINES
     since = (week.monday - retraining.monday).days // 7
     if not lineup.can_train or since >= EFFECT_WEEKS:

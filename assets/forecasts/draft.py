@@ -6,10 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from assets.features.inputs import plan_for, uses_recorded_covariates
-from assets.features.store import features_for
+from assets.features.inputs import blocks_of, plan_for, uses_recorded_covariates
+from assets.features.store import every_block
 from assets.forecasts.baselines import recent_baselines
-from assets.forecasts.forecast import WeekModels, describe_products
+from assets.forecasts.forecast import WeekModels
 from assets.storage import fingerprint
 from assets.training.models import Lineup
 from assets.warehouse import tables
@@ -32,10 +32,7 @@ def make_draft(week: Week) -> Draft:
 def _draft(week: Week) -> Draft:
     settings, weeks = week.project.settings, week.weeks
     current, plan = WeekModels.of(week), plan_for(week)
-    grid, features = features_for(week)
-    products = describe_products(week, grid)
-    outlook = current.outlook(grid, features, plan, products)
-    origin, evidence = grid.week(week.origin), current.evidence
+    outlook, products = current.outlook(every_block(week), plan)
     weekly = weeks.dated(outlook.weekly, week.origin)
     day = pl.lit(week.origin) + pl.duration(weeks="lag", days="day")
 
@@ -45,11 +42,10 @@ def _draft(week: Week) -> Draft:
         tables.WEEKLY_FORECAST: weekly,
         tables.MODEL_FORECAST: weeks.dated(outlook.by_model, week.origin),
         tables.PRODUCTS: products.join(weekly, on="product_code", how="semi").sort("product_code"),
-        tables.PRODUCT_HISTORY: product_history(grid, features, origin, recent_baselines(current)),
-        tables.SUSPECTED_STOCKOUTS: suspected_stockouts(grid, features, origin),
+        **_hindsight(week, recent_baselines(current)),
     }
-    if evidence.scores:
-        drafted |= zip(tables.SCORES, evidence.scores, strict=True)
+    if scores := current.evidence.scores:
+        drafted |= zip(tables.SCORES, scores, strict=True)
     failures = pl.DataFrame(
         list(week.failures.items()), {"model": str, "failure": str}, orient="row"
     )
@@ -73,6 +69,17 @@ def _draft(week: Week) -> Draft:
     return Draft(drafted, commit)
 
 
+def _hindsight(week: Week, baselines: pl.DataFrame) -> dict[tables.Table, pl.DataFrame]:
+    history, stockouts = [], []
+    for grid, features in every_block(week):
+        history.append(product_history(grid, features, grid.week(week.origin), baselines))
+        stockouts.append(suspected_stockouts(grid, features, grid.week(week.origin)))
+    return {
+        tables.PRODUCT_HISTORY: pl.concat(history),
+        tables.SUSPECTED_STOCKOUTS: pl.concat(stockouts),
+    }
+
+
 def settings_hash(week: Week) -> str:
     """Of the settings that decide a forecast, given its data."""
     unrelated = {"alerts", "dask_scheduler", "first_week", "retailers"}
@@ -88,6 +95,8 @@ def _notes(week: Week, current: WeekModels, plan: Plan | None, region: pl.DataFr
             f"{week.history_weeks} weeks of sales are too few to fine-tune and backtest, "
             f"so this is the {current.lineup.published} forecast."
         )
+    elif (blocks := len(blocks_of(current.lineup.retraining))) > 1:
+        notes.append(f"Models are trained and backtested on one of {blocks} blocks of products.")
     notes += [f"{name} failed, and was left out: {cause}." for name, cause in week.failures.items()]
     if uses_recorded_covariates(week):
         notes.append(

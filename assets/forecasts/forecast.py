@@ -1,6 +1,7 @@
 """A week's forecast with its published blend, for products with sales and for new ones."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -29,21 +30,33 @@ class WeekModels:
         trained = train_models(lineup.retraining, lineup.names)
         return cls(lineup, [each.model for each in trained.values()], evidence_for(lineup))
 
+    def published(self) -> "WeekModels":
+        """Without the baselines that have no part in the blend. The network lends it quantiles."""
+        network, *others = self.models
+        weights = self.evidence.blend.weights
+        return replace(self, models=[network, *(each for each in others if each.name in weights)])
+
     def outlook(
-        self, grid: Grid, features: Features, plan: Plan | None, products: pl.DataFrame
-    ) -> Outlook:
-        origin = grid.week(self.lineup.week.origin)
-        outlook = make_outlook(self.models, self.evidence.blend, grid, features, origin)
+        self, blocks: Iterable[tuple[Grid, Features]], plan: Plan | None, *more_lines: pl.DataFrame
+    ) -> tuple[Outlook, pl.DataFrame]:
+        """The forecast, and one row that describes each product. `more_lines` are a what-if's."""
+        week, outlooks, series, prices = self.lineup.week, [], [], []
+        for grid, features in blocks:
+            origin = grid.week(week.origin)
+            outlooks.append(make_outlook(self.models, self.evidence.blend, grid, features, origin))
+            series.append(grid.series)
+            prices.append(regular_prices(grid, features, origin))
+        outlook, grid = Outlook.join(outlooks), replace(grid, series=pl.concat(series))
+        products = _describe_products(week, grid, more_lines)
         if plan is None:
-            return outlook
+            return outlook, products
         regions = outlook.region.group_by("region_code").agg(pl.sum("forecast"))
         planned = planned_launches(plan, grid, origin, regions)
-        prices = regular_prices(grid, features, origin)
-        described = products.join(prices, on="product_code", how="left")
-        return add_launches(outlook, planned, described) if planned.height else outlook
+        priced = products.join(pl.concat(prices), on="product_code", how="left")
+        return add_launches(outlook, planned, priced) if planned.height else outlook, products
 
 
-def describe_products(week: Week, grid: Grid, *more_lines: pl.DataFrame) -> pl.DataFrame:
+def _describe_products(week: Week, grid: Grid, more_lines: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """One row per product. Its category is the product list's, else the sales', else a plan's."""
     lines = [
         *(week.held.read(PLAN_LINES, plan) for plan in plans_for(week).iter_slices(1)),

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import polars as pl
 
-from assets.features.inputs import inputs_for, uses_recorded_covariates
+from assets.features.inputs import blocks_of, inputs_for, plan_for, uses_recorded_covariates
 from assets.forecasts.draft import settings_hash, unmatched_codes
-from assets.forecasts.forecast import WeekModels, describe_products
+from assets.forecasts.forecast import WeekModels
 from assets.ingest.arrivals import reader_for
 from assets.ingest.reading.names import PLAN
 from assets.project import Project, weeks_of
@@ -49,15 +49,14 @@ def run_scenario(
     readings = list(reader_for(week.retailer, PLAN).read(file))
     lines = pl.concat((reading.rows for reading in readings), how="diagonal")
 
-    inputs = inputs_for(week)
     proposed = Plan.from_lines(lines, weeks, week.origin, week.retailer.plan_complete_through)
-    plan = _combined(inputs.plan, proposed, week.origin, is_replacement)
-    grid, features = replace(inputs, plan=plan).features(
-        week.origin, project.settings.horizon_weeks
+    plan = _combined(plan_for(week), proposed, week.origin, is_replacement)
+    horizon = project.settings.horizon_weeks
+    blocks = (
+        replace(inputs_for(week, block), plan=plan).features(week.origin, horizon)
+        for block in range(len(blocks_of(week)))
     )
-    outlook = WeekModels.of(week).outlook(
-        grid, features, plan, describe_products(week, grid, lines)
-    )
+    outlook, _ = WeekModels.of(week).published().outlook(blocks, plan, lines)
 
     before = published.read(tables.WEEKLY_FORECAST).select(*WEEK_KEY, published_forecast="forecast")
     rows = weeks.dated(outlook.weekly, week.origin).join(

@@ -33,7 +33,7 @@ def newest_origin(held: Deliveries, retailer: Retailer) -> date | None:
         return None
     last, weeks = held.span[1], weeks_of(retailer)
     start = weeks.origin_of(last)
-    dates = held.dates(start - timedelta(weeks=USUAL_WEEKS), last)
+    dates = held.reported(start - timedelta(weeks=USUAL_WEEKS), last)
     dates = _with_weeks(dates, weeks)
     usual = dates.filter(pl.col("week") < start)
     if usual["week"].n_unique() < 3:
@@ -46,7 +46,7 @@ def newest_origin(held: Deliveries, retailer: Retailer) -> date | None:
 
 def check_last_week(held: Deliveries, retailer: Retailer, origin: date) -> Verdict:
     start, weeks = origin - timedelta(weeks=1), weeks_of(retailer)
-    sales = held.sales(start - timedelta(weeks=USUAL_WEEKS), origin - timedelta(1))
+    sales = held.volumes(start - timedelta(weeks=USUAL_WEEKS), origin - timedelta(1))
     sales = _with_weeks(sales, weeks)
     last, usual = sales.filter(week=start), sales.filter(pl.col("week") < start)
     week = f"the week of {start - weeks.dating}"

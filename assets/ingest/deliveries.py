@@ -1,12 +1,13 @@
 """What a retailer has delivered, as of one load: the one place that reads stored inputs back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
-import duckdb
 import polars as pl
+from duckdb import ColumnExpression, ConstantExpression, DuckDBPyRelation
 
 from assets.project import Project
 from assets.warehouse.tables import (
@@ -18,7 +19,9 @@ from assets.warehouse.tables import (
     Table,
     read_commits,
 )
-from assets.warehouse.views import in_memory, stored_sql, view_sql
+from assets.warehouse.views import in_memory, sales_schema, stored_sql, view_sql
+from model_lib.errors import UserError
+from model_lib.frames.lines import KEY
 
 
 @dataclass(frozen=True)
@@ -70,28 +73,46 @@ class Deliveries:
         [path] = self.files(table, delivery)
         return pl.read_parquet(path, glob=False, hive_partitioning=False).drop("delivery_id")
 
-    def sales(self, first: date, last: date) -> pl.DataFrame:
+    def sales(self, first: date, last: date, products: Sequence[str] | None = None) -> pl.DataFrame:
         """The rows of the `sales` view from `first` through `last`, with the files' own columns."""
-        return self._view("sales", "* EXCLUDE (retailer)", first, last)
+        with self._view("sales", first, last) as rows:
+            if products is not None:
+                codes = map(ConstantExpression, products)
+                rows = rows.filter(ColumnExpression("product_code").isin(*codes))
+            return rows.select("* EXCLUDE (retailer)").pl()
 
-    def dates(self, first: date, last: date) -> pl.DataFrame:
-        return self._view("reported_dates", "sales_date", first, last).unique()
+    def volumes(self, first: date, last: date) -> pl.DataFrame:
+        with self._view("sales", first, last) as rows:
+            return rows.select(*KEY, "volume").pl()
 
-    def _view(self, name: str, columns: str, first: date, last: date) -> pl.DataFrame:
-        held = self.standing("sales").filter(
-            pl.col("first_date") <= last, pl.col("last_date") >= first
-        )
-        if held.is_empty():
-            return SALES.empty().select("sales_date", "product_code", "region_code", "volume")
+    def assortment(self, first: date, last: date) -> pl.DataFrame:
+        """One row per product, with its `category` and the number of its `series`."""
+        with self._view("sales", first, last) as rows:
+            category = "max(category)" if "category" in rows.columns else "NULL::VARCHAR"
+            return rows.aggregate(
+                f"product_code, {category} AS category, count(DISTINCT region_code) AS series"
+            ).pl()
+
+    def reported(self, first: date, last: date) -> pl.DataFrame:
+        """One row per date and region that has any sales."""
+        with self._view("reported_dates", first, last) as rows:
+            return rows.select("sales_date", "region_code").distinct().pl()
+
+    @contextmanager
+    def _view(self, name: str, first: date, last: date) -> Iterator[DuckDBPyRelation]:
+        if (standing := self.standing("sales")).is_empty():
+            raise UserError("there are no sales")
+        held = standing.filter(pl.col("first_date") <= last, pl.col("last_date") >= first)
+        # With no rows on those dates, any one delivery gives the columns of the empty answer.
+        held = held if held.height else standing.head(1)
         views = view_sql() | {
             "deliveries": "FROM held",
-            "stored.sales": stored_sql(self.files(SALES, held)),
-            "stored.coverage": stored_sql(self.files(COVERAGE, held)),
+            "stored.sales": stored_sql(self.files(SALES, held), sales_schema(held)),
+            "stored.coverage": stored_sql(self.files(COVERAGE, held), COVERAGE.schema),
         }
         with in_memory(views, [name], held=held) as connection:
-            ends = map(duckdb.ConstantExpression, (first, last))
-            is_between = duckdb.ColumnExpression("sales_date").between(*ends)
-            return connection.view(name).filter(is_between).select(columns).pl()
+            ends = map(ConstantExpression, (first, last))
+            yield connection.view(name).filter(ColumnExpression("sales_date").between(*ends))
 
     def product_list(self) -> pl.DataFrame:
         """The newest list, with every column that a list can have."""

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import TypeVar
 
-from assets.features.store import features_for
+from assets.features.store import first_block
 from assets.training.pooled import pretrain_on_pool
 from assets.training.store import kept, models_folder, retraining_week
 from assets.week import Week
@@ -93,7 +93,7 @@ def _trained(week: Week, name: str) -> Trained:
     def train(folder: Path) -> None:
         if isinstance(model, Pooled):
             pretrain_on_pool(model, week)
-        grid, features = features_for(week)
+        grid, features = first_block(week)
         started = time.perf_counter()
         model.fit(features, grid.week(week.origin), settings.horizon_weeks)
         model.save(folder)

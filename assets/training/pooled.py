@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from pathlib import Path
 
-from assets.features.store import features_for
+from assets.features.store import first_block
 from assets.ingest.completeness import newest_origin
 from assets.ingest.load import load_quietly
 from assets.project import Project
@@ -46,7 +46,7 @@ def _history(project: Project, name: str, monday: date) -> History | None:
     if week.history_weeks < MINIMUM_TRAINING_WEEKS:
         return None
     try:
-        grid, features = features_for(week)
+        grid, features = first_block(week)
     except UserError:
         return None
     return History(features, grid.week(week.origin))

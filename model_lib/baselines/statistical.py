@@ -96,6 +96,12 @@ class ETS(PerSeries):
     def make(self) -> Any:
         return models.AutoETS(model="AZN")
 
+    def deviation(self, fitted: Any, horizon: int) -> Weekly:
+        """Each earlier week's error moves the level by alpha, and the damped trend by beta."""
+        alpha, beta, _, phi = fitted.model_["par"][:4]
+        trend = np.nan_to_num(beta) * (np.nan_to_num(phi, nan=1) ** np.arange(1, horizon)).cumsum()
+        return np.sqrt(fitted.model_["sigma2"] * np.append(1, (alpha + trend) ** 2).cumsum())
+
 
 class ARIMA(PerSeries):
     minimum_weeks = 10

@@ -22,6 +22,8 @@ class Inputs:
     named: Sequence[str] = ()
     plan: Plan | None = None
     calendar: Calendar = field(default_factory=Calendar)
+    reported: pl.DataFrame | None = None
+    """Each `sales_date` and `region_code` with any sales, if `sales` is of only some products."""
 
     def features(
         self, origin: date, horizon: int, first_origin: date | None = None
@@ -29,7 +31,7 @@ class Inputs:
         """A backtest gives its `first_origin` too, and nothing is scaled by the weeks after it."""
         grid = make_grid(self.sales, self.weeks, origin, horizon)
         first_origin = first_origin or origin
-        panel = to_panel(self.sales, grid, first_origin, self.named, self.plan)
+        panel = to_panel(self.sales, grid, first_origin, self.named, self.plan, self.reported)
         calendar = self.calendar.covariates(grid)
         if "is_closed" in calendar and "is_closed" in panel.covariates:
             calendar["is_closed"] = calendar["is_closed"].fmax(panel.covariates["is_closed"])

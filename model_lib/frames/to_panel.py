@@ -1,6 +1,7 @@
 """From a retailer's rows to a panel: what a missing row means, and where covariates come from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 
 import polars as pl
@@ -42,6 +43,7 @@ def to_panel(
     origin: date,
     named: Sequence[str] = (),
     plan: Plan | None = None,
+    reported: pl.DataFrame | None = None,
 ) -> Panel:
     """`sales` has one row per date, product and region.
 
@@ -53,7 +55,9 @@ def to_panel(
     located = grid.locate(sales.drop("category", strict=False))
     volume = grid.scatter(located, pl.col("volume"))
     has_row = ~grid.scatter(located, pl.lit(1)).isnan()
-    has_reported = group_sum(has_row.float(), region) > 0
+    has_reported = (
+        group_sum(has_row.float(), region) > 0 if reported is None else _reports(reported, grid)
+    )
     has_launched = has_row.flatten(1).cumsum(1, dtype=torch.int32).view(grid.shape) > 0
     is_zero = has_reported & has_launched & ~has_row
     volume = volume.masked_fill(is_zero, 0)
@@ -94,6 +98,13 @@ def make_panel(grid: Grid, volume: Tensor, covariates: dict[str, Tensor]) -> Pan
         category=grid.numbers("category"),
         retailer=torch.zeros(grid.series.height, dtype=torch.long),
     )
+
+
+def _reports(reported: pl.DataFrame, grid: Grid) -> Tensor:
+    """[series, week, day]: whether the series' region is listed on that date."""
+    regions = replace(grid, series=grid.series.unique("region_code").sort("region_code"))
+    located = regions.locate(reported.join(regions.series, on="region_code"))
+    return ~regions.scatter(located, pl.lit(1)).isnan()[grid.numbers("region_code")]
 
 
 def _infer(name: str, values: Tensor, region: Tensor, ahead: int) -> Tensor:

@@ -43,6 +43,17 @@ def test_a_planners_week_from_init_to_the_order_sheet(shelfcast, tmp_path):
     assert shelfcast("export", "p", "--out", "order.csv")[1] == "Wrote 16 rows to order.csv\n"
 
 
+def test_a_range_of_weeks_is_backfilled_and_one_too_early_does_not_stop_the_rest(shelfcast):
+    shop(8).write_csv("sales.csv")
+    shelfcast("init", "p", "sales.csv")
+    code, _, complaint = shelfcast("run", "p", "--week", week(3), "--through", week(5, 2))
+    assert (code, "too little history" in complaint) == (1, True)
+    assert (
+        shelfcast("query", "p", "SELECT origin, run_kind FROM publications ORDER BY 1")[1]
+        == f"origin,run_kind\n{week(4)},backfill\n{week(5)},backfill\n"
+    )
+
+
 def test_backtest_writes_forecasts_whose_error_is_the_leaderboards(shelfcast):
     sold = shop(30)
     sold.write_parquet("sales.parquet")
@@ -81,6 +92,7 @@ def test_the_demo_publishes_four_simulated_retailers(shelfcast, monkeypatch):
         (["run", "p", "--retailer", "nobody"], "has no retailer 'nobody'; it has: day"),
         (["run", "p"], "too little history"),
         (["run", "p", "--week", "2206-01-01"], "too far in the future"),
+        (["run", "p", "--through", "2024-01-01"], "--through needs a --week"),
         (["init", "p", "absent.csv"], "absent.csv does not exist"),
         (["demo", "p"], "holds a real project"),
         (["query", "p", "SELEC 1"], "syntax error"),

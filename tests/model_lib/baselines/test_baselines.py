@@ -102,7 +102,8 @@ def test_a_neural_baseline_learns_promotions_and_survives_a_save(name, tmp_path)
 
 
 @pytest.mark.parametrize("name", ["naive", "seasonal-naive", "ets"])
-def test_quantiles_are_statsforecasts_own(name):
-    own = make_model(name, QUICK).make().forecast(yearly(70).double().numpy(), 2, level=[80])
-    found = forecast(name, A=yearly(70).tolist()).quantile(0.9)
+@pytest.mark.parametrize("sales", [yearly(70), yearly(70).cumsum(0), yearly(70) % 7 + 200])
+def test_quantiles_are_statsforecasts_own(name, sales):
+    own = make_model(name, QUICK).make().forecast(sales.double().numpy(), 2, level=[80])
+    found = forecast(name, A=sales.tolist()).quantile(0.9)
     assert found.flatten().tolist() == pytest.approx(own["hi-80"], rel=1e-4)
