@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -19,6 +19,7 @@ from benchmarks.common import COVARIATES
 from model_lib.catalog import ZERO_SHOT
 
 SHELFCAST = Path(sys.executable).with_name("shelfcast")
+DAY = pl.col("sales_date")
 
 
 def timed(label: str, *arguments: object) -> None:
@@ -31,32 +32,36 @@ def timed(label: str, *arguments: object) -> None:
     print(f"{label}: {taken:.1f} s, {peak:.2f} GB", flush=True)
 
 
-def deliveries(file: Path, copies: int) -> list[pl.LazyFrame]:
-    """The history up to a retraining week, and the week after. Each copy has regions of its own."""
-    day, region = pl.col("sales_date"), pl.col("region_code")
-    sales = pl.scan_parquet(file)
-    last = sales.select(day.max()).collect().item()
-    split = retraining_week(Project(Path(), Settings()), monday_of(last - timedelta(6)))
-    split += timedelta(sales.select(day.min()).collect().item().weekday())
-    sales = pl.concat(sales.with_columns(region + f"/{copy}") for copy in range(copies))
-    return [sales.filter(day < split), sales.filter(day >= split, day < split + timedelta(7))]
+def last_retraining(sales: pl.LazyFrame) -> date:
+    """The origin of the last retraining week that the sales have in full."""
+    first, last = sales.select(DAY.min().alias("first"), DAY.max()).collect().row(0)
+    monday = retraining_week(Project(Path(), Settings()), monday_of(last - timedelta(6)))
+    return monday + timedelta(first.weekday())
 
 
-def a_planners_week(folder: Path, file: Path, named: str, copies: int) -> None:
-    project, exports = folder / "project", folder / "exports"
-    history, week = deliveries(file, copies)
-    history.sink_parquet(exports / "history.parquet", mkdir=True)
+def a_planners_week(folder: Path, file: Path, named: str, copies: int, is_backfilled: bool) -> None:
+    """Each copy of the sales has regions of its own."""
+    project, exports, sales = folder / "project", folder / "exports", pl.scan_parquet(file)
+    split = last_retraining(sales)
+    parts = [sales.with_columns(pl.col("region_code") + f"/{copy}") for copy in range(copies)]
+    for copy, part in enumerate(parts):
+        part.filter(split > DAY).sink_parquet(exports / f"history-{copy}.parquet", mkdir=True)
     timed("init", "init", project, exports, "--covariates", named)
     timed("first run", "run", project)
 
+    week = pl.concat(parts).filter(split <= DAY, split + timedelta(7) > DAY)
     week.sink_csv(exports / "week.csv")
     timed("weekly run", "run", project)
-    later = pl.col("sales_date") + timedelta(weeks=2)
+    later = DAY + timedelta(weeks=2)
     week.head(1).select(later, "product_code", is_promo=1).sink_csv(folder / "idea.csv")
     timed("whatif", "whatif", project, "--plan", folder / "idea.csv", "--name", "idea")
     timed("export", "export", project, "--out", folder / "order.xlsx")
     for view in ("latest_forecast", "forecast_exceptions", "promotion_effect"):
         timed(f"query {view}", "query", project, f"FROM {view}")
+    if is_backfilled:
+        weeks = ("--week", split - timedelta(weeks=11), "--through", split)
+        for label in ("12-week backfill with training", "12-week backfill"):
+            timed(label, "run", project, *weeks)
 
 
 def main() -> None:
@@ -64,6 +69,7 @@ def main() -> None:
     parser.add_argument("file", type=Path, help="one of the public sets")
     parser.add_argument("--copies", type=int, default=1, help="of every region")
     parser.add_argument("--backtest", action="store_true", help="time that, beside Chronos-2's")
+    parser.add_argument("--backfill", action="store_true", help="time that too")
     parser.add_argument("--keep", type=Path, help="a folder to leave the project in")
     given = parser.parse_args()
     named = ",".join(COVARIATES[given.file.stem.replace("m5_stores", "m5_states")])
@@ -73,7 +79,7 @@ def main() -> None:
             timed(model, "backtest", given.file, "--covariates", named, "--model", model)
         return
     with tempfile.TemporaryDirectory() as folder:
-        a_planners_week(given.keep or Path(folder), given.file, named, given.copies)
+        a_planners_week(given.keep or Path(folder), given.file, named, given.copies, given.backfill)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ from model_lib.features.gaps import shift, trailing, trailing_mean, trailing_sum
 
 SCALE_WEEKS = 26
 SMALLEST_LEVEL = 1e-3
+SERIES_AT_ONCE = 512
+"""Sorting every week's past takes a hundred times the memory of the sales."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,9 @@ def sales_scale(sales: Tensor) -> Tensor:
     is positive for intermittent sales, where the median is not, and no single week sets it.
     The spread is the IQR over the level; where the IQR collapses, the mean deviation stands in.
     """
-    ordered = trailing(sales.nan_to_num(nan=torch.inf), SCALE_WEEKS).nan_to_num(
-        torch.inf, torch.inf
-    )
-    ordered = ordered.sort(-1).values
+    if len(sales) > SERIES_AT_ONCE and sales.is_cpu:
+        return torch.cat([*map(sales_scale, sales.split(SERIES_AT_ONCE))])
+    ordered = trailing(sales, SCALE_WEEKS).nan_to_num(torch.inf, torch.inf).sort(-1).values
     count = trailing_sum((~sales.isnan()).float(), SCALE_WEEKS)[..., None]
     last = (count - 1).clamp(min=0)
     ranks = torch.cat([last * 0.25, last * 0.5, last * 0.75, (last - 1).clamp(min=0)], -1)
