@@ -64,7 +64,7 @@ def store_features(week: Week) -> Path:
     return folder
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def _block(week: Week, number: int) -> tuple[Grid, Features]:
     with suppress(OSError, ValueError, pl.exceptions.PolarsError):
         return _read(features_folder(week) / str(number), week)

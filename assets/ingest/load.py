@@ -114,7 +114,7 @@ def _store(folder: Path, kind: Kind, arrival: Arrival, reading: Reading) -> dict
         "first_date": first,
         "last_date": last,
         "changed_from": date.min,
-        "row_count": rows.height,
+        "row_count": reading.row_count,
         "rejected_count": reading.rejected.height,
         "column_names": rows.columns,
         "source": arrival.source,

@@ -99,7 +99,7 @@ def _read_all(root: Path, retailer: Retailer, kind: Kind) -> list[Reading]:
     readings, doubtful = [], []
     for path in progress.track(f"Reading {kind.name}", source_files(root, retailer, kind)):
         try:
-            readings += list(reader.read(path))
+            readings += list(map(_in_outline, reader.read(path)))
         except (AmbiguousDatesError, AmbiguousNumbersError):
             doubtful.append(path)
     reader = replace(
@@ -108,7 +108,13 @@ def _read_all(root: Path, retailer: Retailer, kind: Kind) -> list[Reading]:
             update=_format_of(readings) | reader.form.model_dump(exclude_unset=True)
         ),
     )
-    return readings + [reading for path in doubtful for reading in reader.read(path)]
+    return readings + [_in_outline(reading) for path in doubtful for reading in reader.read(path)]
+
+
+def _in_outline(reading: Reading) -> Reading:
+    """With just enough rows to show every date and product, since the files may not all fit."""
+    is_first = pl.col("^(sales_date|product_code)$").is_first_distinct()
+    return replace(reading, rows=reading.rows.filter(pl.any_horizontal(is_first)))
 
 
 def _format_of(readings: list[Reading]) -> dict[str, Any]:
@@ -144,7 +150,7 @@ def _describe(readings: list[Reading], kind: Kind) -> Iterator[str]:
     if not readings:
         return
     more = f" and {len(readings) - 1} more" if len(readings) > 1 else ""
-    rows = sum(reading.rows.height for reading in readings)
+    rows = sum(reading.row_count for reading in readings)
     products = pl.concat(reading.rows["product_code"].unique() for reading in readings).n_unique()
     yield f"{kind.name.title()}: {readings[0].name}{more}, {rows:,} rows, {products:,} products"
     for column, source in dict.fromkeys(

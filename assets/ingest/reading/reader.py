@@ -23,6 +23,7 @@ from model_lib.frames.weeks import Weeks
 class Reading:
     name: str
     rows: pl.DataFrame
+    row_count: int
     rejected: pl.DataFrame
     """`line` and `reason`."""
     sources: dict[str, str]
@@ -85,6 +86,7 @@ class Reader:
         return Reading(
             table.name,
             typed,
+            typed.height,
             rejected,
             layout.sources,
             [] if self.form.date_columns else ignored,
