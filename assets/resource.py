@@ -12,8 +12,8 @@ from pydantic import PrivateAttr
 from assets.project import Project
 from assets.storage import sweep
 from assets.week import Week
-from model_lib.cluster import on_cluster
 from model_lib.errors import UserError
+from model_lib.running.cluster import on_cluster
 
 BACKFILL_TAG = "dagster/backfill"
 ACCEPT_TAG = "shelfcast/accept"

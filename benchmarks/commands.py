@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from assets.project import Project
-from assets.settings import Settings
+from assets.settings import SETTINGS_FILE, Settings
 from assets.training.store import retraining_week
 from assets.week import monday_of
 from benchmarks.common import COVARIATES
@@ -20,6 +20,10 @@ from model_lib.catalog import ZERO_SHOT
 
 SHELFCAST = Path(sys.executable).with_name("shelfcast")
 DAY = pl.col("sales_date")
+NETWORK_ALONE = """publish_model = "lag-llama-retail"
+baselines = []
+training.fine_tune_steps = 0
+"""
 
 
 def timed(label: str, *arguments: object) -> None:
@@ -39,13 +43,15 @@ def last_retraining(sales: pl.LazyFrame) -> date:
     return monday + timedelta(first.weekday())
 
 
-def a_planners_week(folder: Path, file: Path, named: str, copies: int, is_backfilled: bool) -> None:
+def a_planners_week(folder: Path, named: str, given: argparse.Namespace) -> None:
     """Each copy of the sales has regions of its own."""
-    project, exports, sales = folder / "project", folder / "exports", pl.scan_parquet(file)
+    project, exports, sales = folder / "project", folder / "exports", pl.scan_parquet(given.file)
     split = last_retraining(sales)
-    parts = [sales.with_columns(pl.col("region_code") + f"/{copy}") for copy in range(copies)]
+    parts = [sales.with_columns(pl.col("region_code") + f"/{copy}") for copy in range(given.copies)]
     for copy, part in enumerate(parts):
         part.filter(split > DAY).sink_parquet(exports / f"history-{copy}.parquet", mkdir=True)
+    project.mkdir()
+    (project / SETTINGS_FILE).write_text(NETWORK_ALONE * given.network_alone)
     timed("init", "init", project, exports, "--covariates", named)
     timed("first run", "run", project)
 
@@ -58,7 +64,7 @@ def a_planners_week(folder: Path, file: Path, named: str, copies: int, is_backfi
     timed("export", "export", project, "--out", folder / "order.xlsx")
     for view in ("latest_forecast", "forecast_exceptions", "promotion_effect"):
         timed(f"query {view}", "query", project, f"FROM {view}")
-    if is_backfilled:
+    if given.backfill:
         weeks = ("--week", split - timedelta(weeks=11), "--through", split)
         for label in ("12-week backfill with training", "12-week backfill"):
             timed(label, "run", project, *weeks)
@@ -70,6 +76,7 @@ def main() -> None:
     parser.add_argument("--copies", type=int, default=1, help="of every region")
     parser.add_argument("--backtest", action="store_true", help="time that, beside Chronos-2's")
     parser.add_argument("--backfill", action="store_true", help="time that too")
+    parser.add_argument("--network-alone", action="store_true", help="as it ships, and naive")
     parser.add_argument("--keep", type=Path, help="a folder to leave the project in")
     given = parser.parse_args()
     named = ",".join(COVARIATES[given.file.stem.replace("m5_stores", "m5_states")])
@@ -79,7 +86,7 @@ def main() -> None:
             timed(model, "backtest", given.file, "--covariates", named, "--model", model)
         return
     with tempfile.TemporaryDirectory() as folder:
-        a_planners_week(given.keep or Path(folder), given.file, named, given.copies, given.backfill)
+        a_planners_week(given.keep or Path(folder), named, given)
 
 
 if __name__ == "__main__":

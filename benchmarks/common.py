@@ -11,15 +11,15 @@ import polars as pl
 import torch
 from torch import Tensor
 
-from model_lib.backtest import rolling_origins
 from model_lib.blend import Blend
 from model_lib.catalog import DEFAULT, make_model, members
+from model_lib.evaluation.backtest import rolling_origins
 from model_lib.features import Features
 from model_lib.forecaster import Forecaster
 from model_lib.frames.inputs import Inputs
 from model_lib.frames.weeks import Weeks
 from model_lib.options import Options
-from model_lib.shelf import run_models
+from model_lib.running.shelf import run_models
 from model_lib.simulator import Market, Simulation, simulate
 
 HORIZON, DEFAULTS = 4, Options()

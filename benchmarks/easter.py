@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import date
 
 from benchmarks.common import HORIZON, arguments, fitted, held_out, public_set
+from model_lib.evaluation.outcomes import Outcomes
 from model_lib.frames.calendar import Calendar
 from model_lib.frames.weeks import Weeks
-from model_lib.outcomes import Outcomes
 
 END = date(2012, 5, 11)
 """At lag 3 this scores the eight weeks that end from 16 March to 4 May."""

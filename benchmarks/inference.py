@@ -12,7 +12,7 @@ from model_lib.blend import Blend
 from model_lib.forecaster import Forecaster
 from model_lib.frames.inputs import Inputs
 from model_lib.options import Options
-from model_lib.shelf import run_models
+from model_lib.running.shelf import run_models
 
 MODELS = (
     catalog.FINE_TUNED,

@@ -9,8 +9,8 @@ from benchmarks.common import HORIZON, arguments, public_set, trained
 from model_lib.blend import Blend
 from model_lib.frames.inputs import Inputs
 from model_lib.frames.plan import Plan
-from model_lib.launches import add_launches, planned_launches, regular_prices
-from model_lib.outlook import make_outlook
+from model_lib.planning.launches import add_launches, planned_launches, regular_prices
+from model_lib.planning.outlook import make_outlook
 
 FOLDS = 5
 

@@ -9,11 +9,11 @@ import polars as pl
 from benchmarks.common import COVARIATES, public_set
 from model_lib import catalog
 from model_lib.errors import ModelError
+from model_lib.evaluation.metrics import pool
+from model_lib.evaluation.protocol import run_protocol
+from model_lib.evaluation.scores import Scores
 from model_lib.frames.inputs import Inputs
-from model_lib.metrics import pool
 from model_lib.options import Options
-from model_lib.protocol import run_protocol
-from model_lib.scores import Scores
 
 SAMPLE = {"product_code": 24, "region_code": 3}
 SHORT_TRAINING = Options(fine_tune_steps=50, baseline_steps=300, sample_paths=50)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 
 from benchmarks.common import HORIZON, arguments, fitted, unseen_shop
-from model_lib.backtest import rolling_origins
+from model_lib.evaluation.backtest import rolling_origins
 from model_lib.features import build_features
 from model_lib.features.gaps import trailing_sum, weeks_ahead
 

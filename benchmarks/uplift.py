@@ -1,7 +1,7 @@
 """Forecast uplift against the simulator's truth, on the weeks that a plan lists as promotions."""
 
 from benchmarks.common import HORIZON, arguments, fitted, unseen_shop
-from model_lib.backtest import rolling_origins
+from model_lib.evaluation.backtest import rolling_origins
 from model_lib.features import build_features
 from model_lib.features.gaps import weeks_ahead
 

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from model_lib.calibration import Calibration
 from model_lib.catalog import DEFAULT, members
+from model_lib.evaluation.outcomes import Outcomes
 from model_lib.forecaster import Forecast
-from model_lib.outcomes import Outcomes
 
 EVIDENCE_WEEKS = 4
 EVIDENCE_T = 2.0

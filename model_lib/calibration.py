@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+from model_lib.evaluation.outcomes import Outcomes
 from model_lib.features.gaps import group_totals
 from model_lib.forecaster import Forecast
-from model_lib.outcomes import Outcomes
 
 PRIOR_CELLS = 100
 """A stretch of 1 counts for as much as this many scored weeks."""

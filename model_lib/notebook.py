@@ -28,7 +28,7 @@ from model_lib.frames.lines import sum_lines
 from model_lib.frames.plan import Plan
 from model_lib.frames.weeks import Weeks
 from model_lib.options import Options
-from model_lib.outlook import make_outlook
+from model_lib.planning.outlook import make_outlook
 
 
 class DemandModel:

@@ -5,6 +5,13 @@ from datetime import date
 
 from torch import Tensor
 
+YEAR_DAYS = 365.2425
+
+
+def day_number(day: date) -> int:
+    """Within the calendar's 400-year cycle, which is small enough for single precision."""
+    return day.toordinal() % round(400 * YEAR_DAYS)
+
 
 @dataclass(frozen=True)
 class Panel:

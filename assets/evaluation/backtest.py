@@ -10,10 +10,10 @@ from assets.features.store import first_block
 from assets.storage import fingerprint
 from assets.training.models import Lineup, train_models
 from assets.training.store import kept, models_folder
-from model_lib.backtest import Backtest, rolling_origins
 from model_lib.blend import Blend
 from model_lib.catalog import BLENDED
-from model_lib.scores import Scores
+from model_lib.evaluation.backtest import Backtest, rolling_origins
+from model_lib.evaluation.scores import Scores
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,12 @@ from assets.ingest.reading.reader import Reader
 from assets.settings import Retailer
 from model_lib import catalog
 from model_lib.errors import UserError
+from model_lib.evaluation.protocol import run_protocol
+from model_lib.evaluation.scores import Scores
 from model_lib.frames.inputs import Inputs
 from model_lib.frames.lines import KEY
 from model_lib.frames.weeks import Weeks
 from model_lib.options import Options
-from model_lib.protocol import run_protocol
-from model_lib.scores import Scores
 
 DEFAULT_MODELS = (catalog.DEFAULT, *catalog.BLENDED, catalog.ZERO_SHOT, *catalog.BASELINES)
 

@@ -9,7 +9,7 @@ from assets.forecasts.forecast import WeekModels
 from assets.storage import fingerprint
 from assets.training.store import kept, models_folder
 from assets.week import Week
-from model_lib.hindsight import EFFECT_WEEKS, NO_BASELINES, has_promotions, past_baselines
+from model_lib.planning.hindsight import EFFECT_WEEKS, NO_BASELINES, has_promotions, past_baselines
 
 FILE = "baselines.parquet"
 

@@ -15,7 +15,7 @@ from assets.training.models import Lineup
 from assets.warehouse import tables
 from assets.week import Week
 from model_lib.frames.plan import Plan
-from model_lib.hindsight import product_history, suspected_stockouts
+from model_lib.planning.hindsight import product_history, suspected_stockouts
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from model_lib.features import Features
 from model_lib.forecaster import Forecaster
 from model_lib.frames.grid import Grid
 from model_lib.frames.plan import Plan
-from model_lib.launches import add_launches, planned_launches, regular_prices
-from model_lib.outlook import Outlook, make_outlook
+from model_lib.planning.launches import add_launches, planned_launches, regular_prices
+from model_lib.planning.outlook import Outlook, make_outlook
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from assets.settings import Retailer
 from assets.storage import fingerprint
 
 KINDS = (SALES, PLAN, PRODUCTS)
+OWN_AREAS = ("loads", "published", "scenarios", "staging", "models", "features")
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,7 @@ def source_files(root: Path, retailer: Retailer, kind: Kind) -> list[Path]:
     others = [
         path for other in KINDS if other is not kind for path in source_paths(root, retailer, other)
     ]
-    others += [root / folder for folder in ("data/loads", "data/published", "data/scenarios")]
-    others += [
-        root / folder for folder in ("data/staging", "data/models", "data/features", "dagster")
-    ]
+    others += [root / "dagster", *(root / "data" / area for area in OWN_AREAS)]
 
     def depth(file: Path, places: list[Path]) -> int:
         return max((len(place.parts) for place in places if file.is_relative_to(place)), default=0)

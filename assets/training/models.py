@@ -13,8 +13,8 @@ from assets.training.pooled import pretrain_on_pool
 from assets.training.store import kept, models_folder, retraining_week
 from assets.week import Week
 from model_lib import catalog
-from model_lib.backtest import ORIGIN_COUNT
 from model_lib.errors import DamagedModelError, ModelError, blaming, first_line
+from model_lib.evaluation.backtest import ORIGIN_COUNT
 from model_lib.forecaster import Forecaster, Pooled
 from model_lib.lag_llama.device import best_device
 

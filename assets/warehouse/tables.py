@@ -175,7 +175,7 @@ SERIES_QUANTILES = _table(
     **_numbers("actual forecast q05 q10 q20 q30 q40 q50 q60 q70 q80 q90 q95"),
 )
 SCORES = (METRICS, LEADERBOARD, MODEL_COMPARISON, SERIES_QUANTILES)
-"""A backtest's tables, in the order of `model_lib.scores.Scores`."""
+"""A backtest's tables, in the order of `model_lib.evaluation.scores.Scores`."""
 PRODUCTS = _table(
     "products",
     PUBLISHED,

@@ -19,7 +19,7 @@ from model_lib.forecaster import Forecast
 from model_lib.lag_llama.checkpoint import load_checkpoint
 from model_lib.lag_llama.inference import predict_batch
 from model_lib.options import Options
-from model_lib.token_readers import BATCH_SIZE, TokenReader
+from model_lib.running.token_readers import BATCH_SIZE, TokenReader
 
 PARAMETERS = {
     "objective": "tweedie",

@@ -20,6 +20,7 @@ from model_lib.calibration import Calibration, add_up
 from model_lib.contexts import Contexts, forecast_each_origin, telling_covariates
 from model_lib.features import Features
 from model_lib.forecaster import QUANTILES, VALIDATION_WEEKS, Forecast, Forecaster
+from model_lib.panel import YEAR_DAYS, day_number
 
 INPUT_STEPS = {1: 56, 7: 52}
 """By the days in a step: eight weeks of days, or a year of weeks."""
@@ -92,10 +93,8 @@ class Neural(Forecaster):
         """The library has no sense of the date, so the place in the week or year is a covariate."""
         contexts = Contexts.of(features, origin, horizon, self.covariates, by_day=True)
         (count, past), step = contexts.sales.shape, contexts.step_days
-        day = contexts.first_day.toordinal() % 146_097 + step * torch.arange(
-            past + horizon * 7 // step
-        )
-        angle = 2 * torch.pi * day.double() / (7 if step == 1 else 365.2425)
+        day = day_number(contexts.first_day) + step * torch.arange(past + horizon * 7 // step)
+        angle = 2 * torch.pi * day.double() / (7 if step == 1 else YEAR_DAYS)
         cycle = {"/sin": angle.sin(), "/cos": angle.cos()}
         cycle = {name: each.float().expand(count, -1) for name, each in cycle.items()}
         return replace(contexts, covariates=contexts.covariates | cycle)

@@ -10,6 +10,7 @@ from model_lib.features.build import Features
 from model_lib.features.drivers import PLANNED_VOLUME
 from model_lib.features.gaps import fading_weights, shift, trailing_mean, weighted_mean
 from model_lib.features.scaling import SMALLEST_LEVEL
+from model_lib.panel import YEAR_DAYS, day_number
 
 YEAR = 52
 MEMORY_WEEKS = 2 * YEAR
@@ -67,9 +68,9 @@ class Window:
     @cached_property
     def calendar(self) -> Tensor:
         """[series, week, 10]: two harmonics of the month, then three of the year."""
-        midweek = self.weeks * 7.0 + (self.features.panel.first_day.toordinal() + 3) % 146_097
+        midweek = self.weeks * 7.0 + day_number(self.features.panel.first_day) + 3
         cycles = midweek.new_tensor([12, 24, 1, 2, 4])
-        angle = (midweek[..., None] % 365.2425) * cycles * (2 * math.pi / 365.2425)
+        angle = (midweek[..., None] % YEAR_DAYS) * cycles * (2 * math.pi / YEAR_DAYS)
         return torch.stack([angle.sin(), angle.cos()], -1).flatten(-2)
 
     @cached_property

@@ -9,7 +9,7 @@ from model_lib.forecaster import Forecast, Pooled
 from model_lib.lag_llama.checkpoint import CHECKPOINT_FILE, load_checkpoint
 from model_lib.lag_llama.inference import predict_batch
 from model_lib.options import Options
-from model_lib.token_readers import TokenReader
+from model_lib.running.token_readers import TokenReader
 
 
 class ZeroShot(TokenReader):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from model_lib.panel import YEAR_DAYS
 from model_lib.simulator.draws import (
     CATEGORY,
     DAY,
@@ -17,8 +18,6 @@ from model_lib.simulator.draws import (
     Draws,
     fade,
 )
-
-YEAR_DAYS = 365.2425
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from model_lib.columns import CALENDAR_FLAGS
-from model_lib.panel import Panel
+from model_lib.panel import YEAR_DAYS, Panel, day_number
 from model_lib.simulator import seasons, shelves
 from model_lib.simulator.draws import PRODUCT, REGION, SERIES, SHOP, WEEK, Draws
 from model_lib.simulator.promotions import promotions
@@ -75,7 +75,7 @@ def simulate(market: Market, rng: torch.Generator) -> Simulation:
     """Every tensor is made on the generator's device."""
     sizes = (market.shops, market.categories, market.products_per_category, market.regions)
     draws = Draws((*sizes, market.weeks, 7), rng)
-    day = draws.day + market.first_day.toordinal() % 146_097 % seasons.YEAR_DAYS
+    day = draws.day + day_number(market.first_day) % YEAR_DAYS
     # Some shops report whole departments, whose sales are far calmer than one product's.
     liveliness = 1 - draws.chance(SHOP, 0.25) * draws.uniform(SHOP, 0.6, 0.95)
     is_still = draws.chance(SHOP, 0.03)
@@ -154,8 +154,8 @@ def _other_covariates(
     draws: Draws, day: Tensor, is_holiday: Tensor
 ) -> tuple[dict[str, Tensor], Tensor]:
     """Covariates that a user might name, and their joint effect on log demand."""
-    month_day = (day - draws.uniform(REGION, 0, 4)) % (seasons.YEAR_DAYS / 12)
-    summer = (2 * torch.pi * day / seasons.YEAR_DAYS + draws.uniform(SHOP, 0, 7)).sin()
+    month_day = (day - draws.uniform(REGION, 0, 4)) % (YEAR_DAYS / 12)
+    summer = (2 * torch.pi * day / YEAR_DAYS + draws.uniform(SHOP, 0, 7)).sin()
     named = {
         "event": is_holiday.maximum(draws.chance(SHOP + "wd", draws.uniform(SHOP, -0.05, 0.07))),
         "weather": 0.7 * summer + 0.4 * draws.wander(REGION, draws.uniform(SHOP, 0.2, 0.8)),

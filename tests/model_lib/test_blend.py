@@ -3,8 +3,8 @@ import torch
 
 from model_lib.blend import Blend
 from model_lib.catalog import BLENDED
+from model_lib.evaluation.outcomes import Outcomes
 from model_lib.forecaster import QUANTILES, Forecast
-from model_lib.outcomes import Outcomes
 
 NORMAL = torch.distributions.Normal(0, 1).icdf(torch.tensor(QUANTILES))
 NETWORK, TREES = BLENDED

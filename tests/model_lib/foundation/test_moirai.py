@@ -9,7 +9,7 @@ import pytest
 
 from model_lib.catalog import make_model
 from model_lib.errors import UserError
-from model_lib.shelf import run_models
+from model_lib.running.shelf import run_models
 from tests.shops import QUICK, assert_learns_and_is_kept, features_of, shop
 
 PYTHON = os.environ.get("MOIRAI_PYTHON")

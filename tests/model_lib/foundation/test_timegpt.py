@@ -10,7 +10,7 @@ import torch
 
 from model_lib.catalog import make_model
 from model_lib.errors import UserError
-from model_lib.shelf import run_models
+from model_lib.running.shelf import run_models
 from tests.shops import QUICK, assert_learns_and_is_kept, features_of, shop
 
 FEATURES = features_of(shop(34, products=["SECRET", "B"]), 30)[1]

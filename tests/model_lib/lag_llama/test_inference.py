@@ -2,10 +2,10 @@ import polars as pl
 import pytest
 import torch
 
-from model_lib import token_readers
 from model_lib.catalog import ZERO_SHOT, make_model
 from model_lib.frames.inputs import Inputs
 from model_lib.lag_llama import device
+from model_lib.running import token_readers
 from tests.shops import DAILY, QUICK, WEEKLY, features_of, shop, week
 
 SOLD = shop(34)

@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import polars as pl
 
-from model_lib.backtest import ORIGIN_COUNT, Backtest, rolling_origins
 from model_lib.catalog import BLENDED, DEFAULT, MINIMUM_TRAINING_WEEKS, make_model
 from model_lib.errors import UserError, blaming
+from model_lib.evaluation.backtest import ORIGIN_COUNT, Backtest, rolling_origins
 from model_lib.frames.inputs import Inputs
 from model_lib.options import Options
 

@@ -4,7 +4,7 @@ import torch
 
 from model_lib.catalog import ZERO_SHOT, make_model
 from model_lib.features.totals import Totals
-from model_lib.shelf import run_models
+from model_lib.running.shelf import run_models
 from tests.shops import QUICK, WEEKLY, features_of, shop, week
 
 REGIONS = [f"R{number:02}" for number in range(20)]

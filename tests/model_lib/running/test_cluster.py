@@ -8,10 +8,11 @@ import torch
 from distributed import Client, LocalCluster
 from polars.testing import assert_frame_equal
 
-from model_lib import cluster, progress, shards
+from model_lib import progress
 from model_lib.catalog import ZERO_SHOT, make_model
 from model_lib.errors import UserError
-from model_lib.shelf import run_with_baseline
+from model_lib.running import cluster, shards
+from model_lib.running.shelf import run_with_baseline
 from tests.shops import QUICK, features_of, shop
 
 FEATURES = features_of(shop(34, products="ABCDEFGHIJKL"), 30)[1]

@@ -4,9 +4,9 @@ import pytest
 import torch
 from utilsforecast import losses
 
+from model_lib.evaluation.metrics import error_sums, naive_error, pool
+from model_lib.evaluation.outcomes import Outcomes
 from model_lib.forecaster import QUANTILES, Forecast
-from model_lib.metrics import error_sums, naive_error, pool
-from model_lib.outcomes import Outcomes
 
 
 def scores(forecast, actual, history=None, is_promo=None, is_holiday=None):

@@ -6,7 +6,7 @@ import polars as pl
 import torch
 from torch import Tensor
 
-from model_lib.outcomes import Outcomes
+from model_lib.evaluation.outcomes import Outcomes
 
 DRAWS = 1000
 INTERVAL = (0.05, 0.95)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import polars as pl
 import torch
 
-from model_lib.backtest import Backtest
-from model_lib.bootstrap import compare_models
 from model_lib.columns import SERIES
+from model_lib.evaluation.backtest import Backtest
+from model_lib.evaluation.bootstrap import compare_models
+from model_lib.evaluation.metrics import error_sums, leaderboard, naive_error, with_ratios
 from model_lib.features.gaps import group_totals
 from model_lib.forecaster import QUANTILES
-from model_lib.metrics import error_sums, leaderboard, naive_error, with_ratios
 
 CHARTED_SERIES, CHARTED_WEEKS = 6, 26
 QUANTILE_COLUMNS = [f"q{round(100 * level):02}" for level in QUANTILES]

@@ -14,7 +14,7 @@ from model_lib.features import Features
 from model_lib.features.gaps import weeks_ahead
 from model_lib.forecaster import Forecast, Forecaster
 from model_lib.frames.grid import Grid, as_column
-from model_lib.shelf import is_delisted, run_models, run_with_baseline
+from model_lib.running.shelf import is_delisted, run_models, run_with_baseline
 
 PUBLISHED_QUANTILES = {"q05": 0.05, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q95": 0.95}
 PRODUCT_WEEK = ["lag", "product_code"]

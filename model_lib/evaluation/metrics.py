@@ -6,10 +6,10 @@ import polars as pl
 import torch
 from torch import Tensor
 
+from model_lib.evaluation.outcomes import Outcomes
 from model_lib.forecaster import Forecast, pinball_loss
 from model_lib.frames.grid import as_column
 from model_lib.frames.lines import sum_or_null
-from model_lib.outcomes import Outcomes
 
 HOLIDAY_WEIGHT = 5
 RATIOS = {

@@ -11,7 +11,13 @@ from model_lib.columns import SERIES
 from model_lib.features import Features
 from model_lib.frames.grid import Grid, as_column
 from model_lib.frames.plan import Plan
-from model_lib.outlook import PRODUCT_WEEK, PUBLISHED_QUANTILES, Outlook, promo_status, with_uplift
+from model_lib.planning.outlook import (
+    PRODUCT_WEEK,
+    PUBLISHED_QUANTILES,
+    Outlook,
+    promo_status,
+    with_uplift,
+)
 
 LOG_SPREAD = {"like-product": 0.7, "category": 1.0}
 """The standard deviation of log sales around a forecast, by what it rests on."""

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from model_lib.hindsight import suspected_stockouts
+from model_lib.planning.hindsight import suspected_stockouts
 from tests.shops import features_of, shop, week
 
 

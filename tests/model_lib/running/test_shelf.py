@@ -3,7 +3,7 @@ import pytest
 
 from model_lib.catalog import ZERO_SHOT, make_model
 from model_lib.frames.calendar import Calendar
-from model_lib.shelf import is_delisted, run_models
+from model_lib.running.shelf import is_delisted, run_models
 from tests.shops import QUICK, WEEKLY, features_of, series, shop, week
 
 

@@ -10,11 +10,11 @@ from model_lib.blend import Blend
 from model_lib.calibration import Calibration, add_up
 from model_lib.catalog import DEFAULT
 from model_lib.columns import SERIES
+from model_lib.evaluation.outcomes import Outcomes
 from model_lib.features import Features
 from model_lib.forecaster import Forecast, Forecaster
 from model_lib.frames.grid import Grid
-from model_lib.outcomes import Outcomes
-from model_lib.shelf import run_models
+from model_lib.running.shelf import run_models
 
 ORIGIN_COUNT = 8
 

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from model_lib.bootstrap import compare_models
-from model_lib.outcomes import Outcomes
+from model_lib.evaluation.bootstrap import compare_models
+from model_lib.evaluation.outcomes import Outcomes
 
 
 def compared(**means):

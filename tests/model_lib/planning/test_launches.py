@@ -4,8 +4,8 @@ import pytest
 from model_lib.blend import Blend
 from model_lib.catalog import ZERO_SHOT, make_model
 from model_lib.frames.plan import Plan
-from model_lib.launches import add_launches, planned_launches
-from model_lib.outlook import make_outlook
+from model_lib.planning.launches import add_launches, planned_launches
+from model_lib.planning.outlook import make_outlook
 from tests.shops import DAILY, QUICK, features_of, shop, week
 
 PRODUCTS = pl.DataFrame(

@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from model_lib.cluster import run_all
 from model_lib.errors import blaming
 from model_lib.features import Features
 from model_lib.forecaster import Forecast, Forecaster
-from model_lib.token_readers import BATCH_SIZE, TokenReader, read_together
+from model_lib.running.cluster import run_all
+from model_lib.running.token_readers import BATCH_SIZE, TokenReader, read_together
 
 MOST_SHARDS = 128
 ByPlan = dict[str, list[Forecast]]

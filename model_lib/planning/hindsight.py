@@ -13,7 +13,7 @@ from model_lib.features import Features
 from model_lib.features.gaps import group_sum, group_totals
 from model_lib.forecaster import Forecaster
 from model_lib.frames.grid import Grid, as_column
-from model_lib.shelf import is_delisted, run_with_baseline
+from model_lib.running.shelf import is_delisted, run_with_baseline
 
 HISTORY_WEEKS = 52
 EFFECT_WEEKS = 13

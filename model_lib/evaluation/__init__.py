@@ -1,0 +1,1 @@
+"""Backtests, and the metrics and comparisons that they give."""

@@ -1,0 +1,1 @@
+"""What planners read: the weeks ahead, new products, and what past promotions did."""
