@@ -106,11 +106,11 @@ def run(
 def ui(folder: Folder, port: Annotated[int, typer.Option(help="On 127.0.0.1.")] = 3000) -> None:
     """Start the Dagster UI, with the schedule and the sensors."""
     project = _open(folder)
-    from pipelines.instance import open_instance, release_dead_runs
+    from pipelines.instance import dagster_home, open_instance, release_dead_runs
 
     with open_instance(project) as instance:
         release_dead_runs(instance, project)
-    places = {"DAGSTER_HOME": str(project.dagster_home), "SHELFCAST_DIR": str(project.root)}
+    places = {"DAGSTER_HOME": str(dagster_home(project)), "SHELFCAST_DIR": str(project.root)}
     command = f"-m dagster dev -m pipelines.definitions -h 127.0.0.1 -p {port}".split()
     say(f"Starting Dagster at http://127.0.0.1:{port}; stop it with Ctrl-C.")
     os.chdir(project.dagster_home)

@@ -1,14 +1,16 @@
 """The project's Dagster instance: its run history, and what became of its runs."""
 
 import time
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import dagster as dg
 from filelock import Timeout
 
 from assets.project import Project
-from assets.storage import replacing
+from assets.storage import fingerprint, replacing
 
 CATCH_UP_TAG = "shelfcast/catch_up"
 KILLED_TAG = "shelfcast/killed"
@@ -21,7 +23,19 @@ def dagster_home(project: Project) -> Path:
     if not settings.exists():
         with replacing(settings) as draft:
             draft.write_text(files("pipelines").joinpath("dagster.yaml").read_text())
-    return project.dagster_home
+    if set("[?%#").isdisjoint(str(project.dagster_home)):
+        return project.dagster_home
+    # Dagster reads its path as a pattern and as a URL. Finding no settings, it turns telemetry on.
+    alias = Path(_scratch().name, fingerprint(project.root))
+    if not alias.is_symlink():
+        alias.symlink_to(project.dagster_home)
+    return alias
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    """It lasts as long as the process."""
+    return TemporaryDirectory()
 
 
 def open_instance(project: Project) -> dg.DagsterInstance:

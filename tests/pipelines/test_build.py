@@ -10,6 +10,7 @@ import pytest
 from assets.settings import Settings
 from pipelines.build import build_definitions
 from pipelines.instance import open_instance
+from tests.shops import Site
 
 SETTINGS = Settings(
     retailers={
@@ -81,8 +82,9 @@ def test_a_schedule_ticks_on_the_first_day_of_its_retailers_week_at_its_local_ti
     ]
 
 
-def test_telemetry_is_off_and_a_backfill_cannot_fill_the_queue(site):
-    with open_instance(site.project) as instance:
+@pytest.mark.parametrize("folder", ["plain", "shops [2026]", "any * ?", "#1 at 100%25"])
+def test_telemetry_is_off_and_a_backfill_cannot_fill_the_queue(tmp_path, folder):
+    with open_instance(Site(tmp_path / folder).project) as instance:
         queue = instance.get_concurrency_config().run_queue_config
         assert not instance.telemetry_enabled
     limits = {limit["key"]: limit["limit"] for limit in queue.tag_concurrency_limits}
