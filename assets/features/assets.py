@@ -22,19 +22,15 @@ def features(
                 )
             )
             return
-        from pyarrow.parquet import read_metadata
+        from assets.features.store import every_block, first_block, store_features
 
-        from assets.features.inputs import blocks_of
-        from assets.features.store import first_block, store_features
-
-        folder, blocks = store_features(week), blocks_of(week)
+        folder = store_features(week)
+        sizes = [each.panel.volume.numel() for _, each in every_block(week)]
         grid, built = first_block(week)
-        rows = sum(read_metadata(path).num_rows for path in folder.glob("*/days.parquet"))
     yield dg.MaterializeResult(
         metadata={
-            "dagster/row_count": rows,
-            "products": sum(map(len, blocks)),
-            "blocks": len(blocks),
+            "dagster/row_count": sum(sizes),
+            "blocks": len(sizes),
             "weeks": grid.week_count,
             "covariates": ", ".join(built.panel.covariates),
             "path": dg.MetadataValue.path(folder),

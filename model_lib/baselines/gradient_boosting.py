@@ -43,6 +43,7 @@ class Examples(NamedTuple):
     inputs: Tensor  # [series, origin, lag, feature]
     start: Tensor  # [series, origin, lag]: the log of sales over level that the trees correct
     weight: Tensor  # [series, origin, lag]
+    reach: Tensor | float = 100.0  # the largest correction
 
 
 class LightGBM(TokenReader):
@@ -54,7 +55,7 @@ class LightGBM(TokenReader):
 
     def fit(self, features: Features, until: int, horizon: int) -> None:
         parts = (
-            [values[~batch.week.isnan()] for values in (*self.examples(batch), batch.week)]
+            [values[~batch.week.isnan()] for values in (*self.examples(batch)[:3], batch.week)]
             for batch in self._batches(features, until, horizon)
         )
         inputs, start, weight, target = (
@@ -72,10 +73,10 @@ class LightGBM(TokenReader):
         self.booster = lightgbm.train(parameters, examples, rounds, callbacks=[report])
 
     def read(self, batch: Batch) -> Forecast:
-        inputs, start, _ = self.examples(batch)
+        inputs, start, _, reach = self.examples(batch)
         rows, threads = inputs.flatten(0, 2).numpy(), torch.get_num_threads()
         trees = self.booster.predict(rows, raw_score=True, num_threads=threads)
-        log_ratio = start + torch.tensor(trees).float().view(start.shape)
+        log_ratio = start + reach * (torch.tensor(trees).float().view(start.shape) / reach).tanh()
         return Forecast(log_ratio.exp() * batch.level[..., 0])
 
     def save(self, folder: Path) -> None:
@@ -125,4 +126,6 @@ class BoostedNetwork(LightGBM):
             forecast.quantile(0.5) / mean,
         ]
         inputs = torch.cat([plain.inputs, torch.stack(views, -1)], -1)
-        return Examples(inputs, start, plain.weight / width.clamp(0.08, 2.5))
+        # What trees learn from restless series must not move one that the network is sure of.
+        reach = width.clamp(min=1e-3) / 2
+        return Examples(inputs, start, plain.weight / width.clamp(0.08, 2.5), reach)
