@@ -19,7 +19,7 @@ from model_lib.errors import UserError
 from pipelines.alerts import send_alert
 from pipelines.build import build_definitions
 from pipelines.instance import failure_message, open_instance, release_dead_runs
-from pipelines.jobs import FORECAST_JOB, RETAILER_TAG, WEEK_TAG, partition_key
+from pipelines.jobs import FORECAST_JOB, RETAILER_TAG, WEEK_TAG, partition_key, partitions
 
 LEAST_FREE_BYTES = 20_000_000
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -57,29 +57,32 @@ def run_weeks(
         message = f"the disk of {project.root} is full, with {free / 1e6:.0f} MB left"
         send_alert(project, {RETAILER_TAG: ", ".join(names)}, message)
         raise UserError(message)
-    weeks = []
-    for name in names:
-        calendar = weeks_of(project.retailer(name))
-        load_quietly(project, name, is_accepted)
-        mondays = [partition_week(calendar, day) for day in days] or [newest_week(project, name)]
-        count = (mondays[-1] - mondays[0]).days // 7 + 1
-        weeks += [Week(project, name, mondays[0] + timedelta(weeks=n)) for n in range(count)]
+    weeks = {name: _weeks(project, name, days, is_accepted) for name in names}
     # Sales delivered since `init` may reach further back than the partitions do.
-    first_week = min(project.settings.first_week, *(week.monday for week in weeks))
+    first_week = min(project.settings.first_week, *(each[0].monday for each in weeks.values()))
     settings = project.settings.model_copy(update={"first_week": first_week})
     job = build_definitions(project.root, settings).resolve_job_def(FORECAST_JOB)
     with open_instance(project) as instance:
         release_dead_runs(instance, project)
-        for week in weeks:
-            yield _run(job, instance, week, is_accepted)
+        for name, each in weeks.items():
+            if partitions(settings).has_partition_key(partition_key(name, each[-1].monday)):
+                yield from (_run(job, instance, week, is_accepted) for week in each)
+            else:
+                yield Outcome(each[-1], problem="that week is too far in the future")
+
+
+def _weeks(project: Project, name: str, days: Sequence[date], is_accepted: bool) -> list[Week]:
+    calendar = weeks_of(project.retailer(name))
+    load_quietly(project, name, is_accepted)
+    mondays = [partition_week(calendar, day) for day in days] or [newest_week(project, name)]
+    count = (mondays[-1] - mondays[0]).days // 7 + 1
+    return [Week(project, name, mondays[0] + timedelta(weeks=n)) for n in range(count)]
 
 
 def _run(
     job: dg.JobDefinition, instance: dg.DagsterInstance, week: Week, is_accepted: bool
 ) -> Outcome:
     key = partition_key(week.name, week.monday)
-    if job.partitions_def is None or not job.partitions_def.has_partition_key(key):
-        return Outcome(week, problem="that week is too far in the future; correct --week")
     tags = {ACCEPT_TAG: "true"} if is_accepted else {}
     try:
         result = job.execute_in_process(QUIET, instance, key, raise_on_error=False, tags=tags)

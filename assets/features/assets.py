@@ -25,12 +25,13 @@ def features(
         from assets.features.store import every_block, first_block, store_features
 
         folder = store_features(week)
-        sizes = [each.panel.volume.numel() for _, each in every_block(week)]
+        shapes = [each.panel.volume.shape for _, each in every_block(week)]
         grid, built = first_block(week)
     yield dg.MaterializeResult(
         metadata={
-            "dagster/row_count": sum(sizes),
-            "blocks": len(sizes),
+            "dagster/row_count": sum(shape.numel() for shape in shapes),
+            "series": sum(shape[0] for shape in shapes),
+            "blocks": len(shapes),
             "weeks": grid.week_count,
             "covariates": ", ".join(built.panel.covariates),
             "path": dg.MetadataValue.path(folder),

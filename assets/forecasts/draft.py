@@ -95,7 +95,7 @@ def _notes(week: Week, current: WeekModels, plan: Plan | None, region: pl.DataFr
             f"{week.history_weeks} weeks of sales are too few to fine-tune and backtest, "
             f"so this is the {current.lineup.published} forecast."
         )
-    elif (blocks := len(blocks_of(current.lineup.retraining))) > 1:
+    elif (blocks := len(blocks_of(week))) > 1:
         notes.append(f"Models are trained and backtested on one of {blocks} blocks of products.")
     notes += [f"{name} failed, and was left out: {cause}." for name, cause in week.failures.items()]
     if uses_recorded_covariates(week):

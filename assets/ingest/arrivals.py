@@ -12,9 +12,10 @@ from assets.ingest.reading.reader import Reader
 from assets.project import Project, weeks_of
 from assets.settings import Retailer
 from assets.storage import fingerprint
+from assets.warehouse.tables import LOADS, PUBLISHED, SCENARIOS
 
 KINDS = (SALES, PLAN, PRODUCTS)
-OWN_AREAS = ("loads", "published", "scenarios", "staging", "models", "features")
+OWN_AREAS = (LOADS, PUBLISHED, SCENARIOS, "staging", "models", "features")
 
 
 @dataclass(frozen=True)

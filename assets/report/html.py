@@ -1,6 +1,7 @@
 """Writing a page that works offline."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,13 @@ from assets.storage import replacing
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
+    html = _templates().get_template(template).render(values, plotly=get_plotlyjs())
+    with replacing(path) as draft:
+        draft.write_text(html, "utf-8")
+
+
+@cache
+def _templates() -> Environment:
     pages = Environment(
         loader=PackageLoader("assets.report"), autoescape=True, undefined=StrictUndefined
     )
@@ -23,9 +31,7 @@ def write_page(path: Path, template: str, **values: Any) -> None:
         "signed_points": _formatter("+z.1f", times=100),
         "ratio": _formatter(".2f"),
     }
-    html = pages.get_template(template).render(values, plotly=get_plotlyjs())
-    with replacing(path) as draft:
-        draft.write_text(html, "utf-8")
+    return pages
 
 
 def _formatter(form: str, times: float = 1) -> Callable[[float | None], str]:

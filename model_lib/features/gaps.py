@@ -88,6 +88,5 @@ def fading_weights(before: Tensor, length: int, half_life: float, weeks: int) ->
 
 def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
     """[series, week, n] and [k, week] to [series, k, n], leaving out the gaps."""
-    is_known = (~values.isnan()).float()
-    total, count = (torch.stack([values.nan_to_num().mT, is_known.mT]) @ weights.T).mT
-    return total / count
+    weights = weights.expand(len(values), -1, -1)
+    return weights.bmm(values.nan_to_num()) / weights.bmm((~values.isnan()).float())

@@ -10,7 +10,8 @@ from model_lib.features.drivers import weekly_drivers
 from model_lib.features.gaps import group_means, group_totals, shift, trailing_sum
 from model_lib.panel import Panel
 
-MEMBER_WEEKS = 8
+QUIET_WEEKS = 8
+"""After so long without a report, a series has left its total and a region has shut."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Totals:
     @classmethod
     def of(cls, features: Features) -> "Totals":
         panel, product = features.panel, features.panel.product
-        is_member = trailing_sum((~features.own_sales.isnan()).float(), MEMBER_WEEKS) > 0
+        is_member = trailing_sum((~features.own_sales.isnan()).float(), QUIET_WEEKS) > 0
         level = features.scale[..., 0] * is_member
         stays = is_member & (shift(level, 1) > 0)
 

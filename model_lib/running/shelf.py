@@ -8,11 +8,11 @@ from torch import Tensor
 from model_lib.errors import ModelError
 from model_lib.features import Features
 from model_lib.features.gaps import group_sum, group_totals, shift, trailing_sum, weeks_ahead
+from model_lib.features.totals import QUIET_WEEKS
 from model_lib.forecaster import Forecast, Forecaster
 from model_lib.running.reconciliation import reconciled
 from model_lib.running.shards import Job
 
-QUIET_WEEKS = 8
 LONG_QUIET_WEEKS = 26
 
 

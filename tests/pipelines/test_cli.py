@@ -92,6 +92,7 @@ def test_the_demo_publishes_four_simulated_retailers(shelfcast, monkeypatch):
         (["run", "p", "--retailer", "nobody"], "has no retailer 'nobody'; it has: day"),
         (["run", "p"], "too little history"),
         (["run", "p", "--week", "2206-01-01"], "too far in the future"),
+        (["run", "p", "--week", "2024-01-01", "--through", "2206-01-01"], "too far in the future"),
         (["run", "p", "--through", "2024-01-01"], "--through needs a --week"),
         (["init", "p", "absent.csv"], "absent.csv does not exist"),
         (["demo", "p"], "holds a real project"),
