@@ -46,14 +46,19 @@ class KeyValueCache:
 
 
 class Block(nn.Module):
-    """Attention to `memory`, or to the tokens themselves without one, then a feed-forward layer."""
+    """Attention to `memory`, or to the tokens themselves without one, then a feed-forward layer.
 
-    def __init__(self, width: int, heads: int, hidden: int) -> None:
+    With fewer `key_heads` than `heads`, groups of heads share their keys and values.
+    """
+
+    def __init__(
+        self, width: int, heads: int, hidden: int, key_heads: int, memory_width: int
+    ) -> None:
         super().__init__()
-        self.heads = heads
+        self.head_size = width // heads
         self.attention_norm = RMSNorm(width)
         self.to_query = nn.Linear(width, width, bias=False)
-        self.to_key_value = nn.Linear(width, 2 * width, bias=False)
+        self.to_key_value = nn.Linear(memory_width, 2 * key_heads * self.head_size, bias=False)
         self.from_heads = nn.Linear(width, width, bias=False)
         self.feed_forward_norm = RMSNorm(width)
         self.feed_forward = SwiGLU(width, hidden, width)
@@ -69,18 +74,16 @@ class Block(nn.Module):
         """`mask` is [token, position]: what each token may read, cached positions included."""
         normed = self.attention_norm(tokens)
         source, source_turn = memory or (normed, turn)
-        query = turn(self._heads(self.to_query(normed))).transpose(1, 2)
+        query = turn(self._heads(self.to_query(normed)))
         key, value = (self._heads(F.linear(source, w)) for w in self.to_key_value.weight.chunk(2))
         key, value = source_turn(key).transpose(1, 2), value.transpose(1, 2)
         if cache:
             key, value = cache.write(mask.shape[1] - mask.shape[0], key, value)
-        tokens = tokens + self.from_heads(
-            _attend(query, key, value, mask).transpose(1, 2).flatten(2)
-        )
+        tokens = tokens + self.from_heads(_attend(query, key, value, mask))
         return tokens + self.feed_forward(self.feed_forward_norm(tokens))
 
     def _heads(self, tokens: Tensor) -> Tensor:
-        return tokens.unflatten(-1, (self.heads, -1))
+        return tokens.unflatten(-1, (-1, self.head_size))
 
 
 class SwiGLU(nn.Module):
@@ -108,8 +111,14 @@ def in_full_precision(norm: nn.Module, output: nn.Module, tokens: Tensor) -> Ten
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
-    if not (query.requires_grad and query.is_cpu):
-        return F.scaled_dot_product_attention(query, key, value, mask)
-    # Written out, since the fused kernel trains several times slower on a CPU at these lengths.
-    scores = query * query.shape[-1] ** -0.5 @ key.mT
-    return scores.masked_fill(~mask, -torch.inf).softmax(-1) @ value
+    """`query` is [series, token, head, size], and the others [series, key head, position, size]."""
+    # Heads that share keys are treated as so many more tokens, so that the keys are never copied.
+    grouped = query.unflatten(2, (key.shape[1], -1)).transpose(1, 2)
+    query, mask = grouped.flatten(2, 3), mask.repeat_interleave(grouped.shape[3], 0)
+    if query.requires_grad and query.is_cpu:
+        # Written out, since the fused kernel trains several times slower on a CPU at these lengths.
+        scores = query * query.shape[-1] ** -0.5 @ key.mT
+        found = scores.masked_fill(~mask, -torch.inf).softmax(-1) @ value
+    else:
+        found = F.scaled_dot_product_attention(query, key, value, mask)
+    return found.unflatten(2, grouped.shape[2:4]).transpose(1, 2).flatten(2)

@@ -95,7 +95,7 @@ def _untrained(width: int, layers: int) -> Checkpoint[Network]:
         width=width,
         heads=width // 32,
         hidden=width * 5 // 2,
-        query_layers=layers,
+        layers=layers,
     )
     return Checkpoint(Network(config))
 
@@ -107,7 +107,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--batch-size", type=int, default=96, help="per device; a multiple of 32")
     parser.add_argument("--learning-rate", type=float, default=3e-3)
     parser.add_argument("--width", type=int, default=128, help="a multiple of 32")
-    parser.add_argument("--layers", type=int, default=4, help="of the queries")
+    parser.add_argument("--layers", type=int, default=4)
     parser.add_argument("--start", type=Path, help="weights to go on from, in place of nothing")
     parser.add_argument("--seed", type=int, default=0, help="under 256")
     parser.add_argument("--save-every", type=int, default=250)

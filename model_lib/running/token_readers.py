@@ -1,4 +1,4 @@
-"""Models that read week tokens. Making the tokens is half the work, so they share them."""
+"""Models that read week tokens. The tokens are costly to make, so they share them."""
 
 from abc import abstractmethod
 from collections.abc import Sequence

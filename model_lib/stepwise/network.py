@@ -33,7 +33,8 @@ class StepNetwork(nn.Module):
         self.config = config
         self.embed = nn.Linear(config.features, config.width)
         self.blocks = nn.ModuleList(
-            Block(config.width, config.heads, config.hidden) for _ in range(config.layers)
+            Block(config.width, config.heads, config.hidden, config.heads, config.width)
+            for _ in range(config.layers)
         )
         self.norm = RMSNorm(config.width)
         self.output = nn.Linear(config.width, 3)
