@@ -11,7 +11,7 @@ from model_lib.features.drivers import ALWAYS_KNOWN, FIRST_NAMED
 from model_lib.features.tokens import TREND_WEEKS, Queries, history_tokens
 from model_lib.features.window import LOOKBACK_WEEKS, Window
 
-CONTEXT_WEEKS = 64
+CONTEXT_WEEKS = 57
 """How many history tokens come before a batch's first origin."""
 LARGEST_TARGET = 40.0
 """In multiples of the level. Beyond it one week would outweigh a whole batch."""
