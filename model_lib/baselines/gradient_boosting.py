@@ -23,7 +23,7 @@ from model_lib.running.token_readers import BATCH_SIZE, TokenReader
 
 PARAMETERS = {
     "objective": "tweedie",
-    "tweedie_variance_power": 1.2,
+    "tweedie_variance_power": 1.5,
     "learning_rate": 0.05,
     "num_leaves": 48,
     "min_data_in_leaf": 60,
@@ -37,13 +37,13 @@ PARAMETERS = {
 }
 MOST_EXAMPLES = 160_000
 ORIGINS_PER_DRAW, LAGS_PER_ORIGIN = 16, 2
+HALF_LIFE_WEEKS = 40
 
 
 class Examples(NamedTuple):
     inputs: Tensor  # [series, origin, lag, feature]
     start: Tensor  # [series, origin, lag]: the log of sales over level that the trees correct
     weight: Tensor  # [series, origin, lag]
-    reach: Tensor | float = 100.0  # the largest correction
 
 
 class LightGBM(TokenReader):
@@ -53,14 +53,14 @@ class LightGBM(TokenReader):
         weight = batch.level[..., 0].expand(batch.lags.shape) ** 0.3
         return Examples(batch.queries, batch.expected, weight)
 
+    def correction(self, inputs: Tensor) -> Tensor:
+        rows, threads = inputs.flatten(0, 2).numpy(), torch.get_num_threads()
+        trees = self.booster.predict(rows, raw_score=True, num_threads=threads)
+        return torch.tensor(trees).float().view(inputs.shape[:3])
+
     def fit(self, features: Features, until: int, horizon: int) -> None:
-        parts = (
-            [values[~batch.week.isnan()] for values in (*self.examples(batch)[:3], batch.week)]
-            for batch in self._batches(features, until, horizon)
-        )
-        inputs, start, weight, target = (
-            torch.cat(part).numpy() for part in zip(*parts, strict=True)
-        )
+        parts = zip(*self._sample(features, until, horizon), strict=True)
+        inputs, start, weight, target = (torch.cat(part).numpy() for part in parts)
         examples = lightgbm.Dataset(
             inputs, target.clip(max=LARGEST_TARGET), weight=weight / weight.mean(), init_score=start
         )
@@ -73,11 +73,8 @@ class LightGBM(TokenReader):
         self.booster = lightgbm.train(parameters, examples, rounds, callbacks=[report])
 
     def read(self, batch: Batch) -> Forecast:
-        inputs, start, _, reach = self.examples(batch)
-        rows, threads = inputs.flatten(0, 2).numpy(), torch.get_num_threads()
-        trees = self.booster.predict(rows, raw_score=True, num_threads=threads)
-        log_ratio = start + reach * (torch.tensor(trees).float().view(start.shape) / reach).tanh()
-        return Forecast(log_ratio.exp() * batch.level[..., 0])
+        inputs, start, _ = self.examples(batch)
+        return Forecast((start + self.correction(inputs)).exp() * batch.level[..., 0])
 
     def save(self, folder: Path) -> None:
         (folder / f"{self.name}.txt").write_text(self.booster.model_to_string())
@@ -89,8 +86,8 @@ class LightGBM(TokenReader):
             raise DamagedModelError(f"{path} is not a whole LightGBM model")
         self.booster = lightgbm.Booster(model_str=text)
 
-    def _batches(self, features: Features, until: int, horizon: int) -> Iterator[Batch]:
-        """A sample of series, origins and lags from the last three years."""
+    def _sample(self, features: Features, until: int, horizon: int) -> Iterator[list[Tensor]]:
+        """Examples and their targets from the last three years. Recent weeks weigh more."""
         rng = torch.Generator().manual_seed(self.options.seed)
         reach = min(until - 1, 156)
         wanted = min(MOST_EXAMPLES, features.panel.series_count * reach * horizon)
@@ -100,7 +97,11 @@ class LightGBM(TokenReader):
             age = torch.randint(reach + overhang, rows.shape, generator=rng)
             first_origin = until - (1 + age).clamp(min=overhang)
             lags = torch.randint(horizon, (len(rows), len(offsets), LAGS_PER_ORIGIN), generator=rng)
-            yield training_batch(features, rows, first_origin, offsets, lags, until, rng)
+            batch = training_batch(features, rows, first_origin, offsets, lags, until, rng)
+            inputs, start, weight = self.examples(batch)
+            weeks_ago = until - (first_origin[:, None, None] + offsets[:, None] + lags)
+            weight = weight * 0.5 ** (weeks_ago / HALF_LIFE_WEEKS)
+            yield [each[~batch.week.isnan()] for each in (inputs, start, weight, batch.week)]
 
 
 class BoostedNetwork(LightGBM):
@@ -118,14 +119,12 @@ class BoostedNetwork(LightGBM):
         start = (mean / batch.level[..., 0]).log()
         width = (forecast.quantile(0.9) - forecast.quantile(0.1)) / mean
         dissent = plain.start - start
-        views = [
-            start,
-            dissent,
-            dissent / batch.spread[..., 0],
-            width,
-            forecast.quantile(0.5) / mean,
-        ]
+        median = forecast.quantile(0.5) / mean
+        views = [start, dissent, dissent / batch.spread[..., 0], median, width]
         inputs = torch.cat([plain.inputs, torch.stack(views, -1)], -1)
-        # What trees learn from restless series must not move one that the network is sure of.
-        reach = width.clamp(min=1e-3) / 2
-        return Examples(inputs, start, plain.weight / width.clamp(0.08, 2.5), reach)
+        return Examples(inputs, start, plain.weight / width.clamp(0.08, 2.5))
+
+    def correction(self, inputs: Tensor) -> Tensor:
+        """What trees learn from restless series must not move one that the network is sure of."""
+        half_width = inputs[..., -1].clamp(min=1e-3) / 2
+        return half_width * (super().correction(inputs) / half_width).tanh()
