@@ -68,7 +68,7 @@ def run_weeks(
             if partitions(settings).has_partition_key(partition_key(name, each[-1].monday)):
                 yield from (_run(job, instance, week, is_accepted) for week in each)
             else:
-                yield Outcome(each[-1], problem="that week is too far in the future")
+                yield Outcome(each[-1], problem="that week is too far in the future; correct it")
 
 
 def _weeks(project: Project, name: str, days: Sequence[date], is_accepted: bool) -> list[Week]:

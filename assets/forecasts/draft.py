@@ -12,6 +12,7 @@ from assets.forecasts.baselines import recent_baselines
 from assets.forecasts.forecast import WeekModels
 from assets.storage import fingerprint
 from assets.training.models import Lineup
+from assets.training.store import release
 from assets.warehouse import tables
 from assets.week import Week
 from model_lib.frames.plan import Plan
@@ -81,10 +82,10 @@ def _hindsight(week: Week, baselines: pl.DataFrame) -> dict[tables.Table, pl.Dat
 
 
 def settings_hash(week: Week) -> str:
-    """Of the settings that decide a forecast, given its data."""
+    """Of the settings and the release, which decide a forecast, given its data."""
     unrelated = {"alerts", "dask_scheduler", "first_week", "retailers"}
     retailer = week.retailer.model_dump(exclude={"sales", "plan", "products", "run_at"})
-    return fingerprint(week.project.settings.model_dump(exclude=unrelated), retailer)
+    return fingerprint(week.project.settings.model_dump(exclude=unrelated), retailer, release())
 
 
 def _notes(week: Week, current: WeekModels, plan: Plan | None, region: pl.DataFrame) -> list[str]:

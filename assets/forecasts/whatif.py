@@ -40,7 +40,8 @@ def run_scenario(
     week = Week(project, retailer, monday, load_number=published.commit["load_number"])
     if settings_hash(week) != published.commit["settings_hash"] or uses_recorded_covariates(week):
         raise UserError(
-            f"{retailer}'s forecast predates its settings or sales; use `shelfcast run` first"
+            f"{retailer}'s forecast predates its settings, its sales or an upgrade; "
+            "use `shelfcast run` first"
         )
     board = published.read(tables.LEADERBOARD)
     week.failures.update(board.select("model", "failure").drop_nulls().rows())

@@ -52,7 +52,7 @@ def models_folder(project: Project, name: str, monday: date) -> Path:
         settings.training.model_dump(exclude={"retrain_weeks"}),
         settings.models,
         settings.horizon_weeks,
-        _release(),
+        release(),
     )
     return project.data / "models" / name / f"{monday}-{key}"
 
@@ -72,6 +72,6 @@ def kept(
 
 
 @cache
-def _release() -> str:
+def release() -> str:
     """Models are trained again after an upgrade, which may have changed what they read."""
     return version("shelfcast") + sha256(SHIPPED_WEIGHTS.read_bytes()).hexdigest()

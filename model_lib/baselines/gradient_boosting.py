@@ -120,7 +120,7 @@ class BoostedNetwork(LightGBM):
         width = (forecast.quantile(0.9) - forecast.quantile(0.1)) / mean
         dissent = plain.start - start
         median = forecast.quantile(0.5) / mean
-        views = [start, dissent, dissent / batch.spread[..., 0], median, width]
+        views = [start, dissent, dissent / batch.spread[..., 0], median, width]  # width is last
         inputs = torch.cat([plain.inputs, torch.stack(views, -1)], -1)
         return Examples(inputs, start, plain.weight / width.clamp(0.08, 2.5))
 

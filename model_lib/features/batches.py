@@ -12,7 +12,7 @@ from model_lib.features.tokens import TREND_WEEKS, Queries, history_tokens
 from model_lib.features.window import LOOKBACK_WEEKS, Window
 
 CONTEXT_WEEKS = 57
-"""How many history tokens come before a batch's first origin."""
+"""How many history tokens come before a batch's first origin: the network's span, and one more."""
 LARGEST_TARGET = 40.0
 """In multiples of the level. Beyond it one week would outweigh a whole batch."""
 

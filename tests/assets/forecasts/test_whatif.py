@@ -1,8 +1,10 @@
 import polars as pl
 import pytest
 
+from assets.forecasts import draft
 from assets.forecasts.whatif import run_scenario
 from assets.ingest.load import load_quietly
+from model_lib.errors import UserError
 from tests.shops import between, plan_text, shop, week
 
 
@@ -47,3 +49,9 @@ def test_replacing_the_plan_drops_its_promotions_and_a_name_keeps_its_last_run(c
     )
     assert rows.select("product_code", "promo_status").rows() == [("A", "on"), ("C", "off")]
     assert rows["difference"][1] < -300
+
+
+def test_what_an_upgrade_changed_is_not_passed_off_as_a_scenarios_effect(copied, monkeypatch):
+    monkeypatch.setattr(draft, "release", lambda: "with other weights")
+    with pytest.raises(UserError, match="or an upgrade; use `shelfcast run` first"):
+        what_if(copied, plan_text((44, "A", 1.5)))
