@@ -11,7 +11,7 @@ from model_lib.features.gaps import group_means, group_totals, shift, trailing_s
 from model_lib.panel import Panel
 
 QUIET_WEEKS = 8
-"""After so long without a report, a series has left its total and a region has shut."""
+"""So long a silence takes a series out of its total, shuts a region or delists a steady seller."""
 
 
 @dataclass(frozen=True)
