@@ -11,12 +11,10 @@ from pydantic import PrivateAttr
 
 from assets.project import Project
 from assets.storage import sweep
+from assets.tags import ACCEPT_TAG, BACKFILL_TAG
 from assets.week import Week
 from model_lib.errors import UserError
 from model_lib.running.cluster import on_cluster
-
-BACKFILL_TAG = "dagster/backfill"
-ACCEPT_TAG = "shelfcast/accept"
 
 
 class ProjectResource(dg.ConfigurableResource["ProjectResource"]):

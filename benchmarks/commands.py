@@ -16,9 +16,10 @@ from assets.settings import SETTINGS_FILE, Settings
 from assets.training.store import retraining_week
 from assets.week import monday_of
 from benchmarks.common import COVARIATES
+from benchmarks.ui import SHELFCAST, serving
 from model_lib.catalog import ZERO_SHOT
+from pipelines.jobs import partition_key
 
-SHELFCAST = Path(sys.executable).with_name("shelfcast")
 DAY = pl.col("sales_date")
 NETWORK_ALONE = """publish_model = "lag-llama-retail"
 baselines = []
@@ -65,9 +66,22 @@ def a_planners_week(folder: Path, named: str, given: argparse.Namespace) -> None
     for view in ("latest_forecast", "forecast_exceptions", "promotion_effect"):
         timed(f"query {view}", "query", project, f"FROM {view}")
     if given.backfill:
-        weeks = ("--week", split - timedelta(weeks=11), "--through", split)
-        for label in ("12-week backfill with training", "12-week backfill"):
-            timed(label, "run", project, *weeks)
+        backfills(project, [split - timedelta(weeks=back) for back in reversed(range(12))])
+
+
+def backfills(project: Path, origins: list[date]) -> None:
+    """The UI's are timed from when its queue gets the first run."""
+    for label in ("12-week backfill with training", "12-week backfill"):
+        timed(label, "run", project, "--week", origins[0], "--through", origins[-1])
+    [retailer] = Project.open(project).settings.retailers
+    with serving(project) as ui:
+        for label, weeks in (("one week", origins[-1:]), ("12-week backfill", origins)):
+            backfill = ui.backfill([partition_key(retailer, monday_of(week)) for week in weeks])
+            runs = ui.runs(backfill, len(weeks), until="endTime")
+            if any(run["status"] != "SUCCESS" for run in runs):
+                sys.exit(f"{label} in the UI failed")
+            taken = max(run["endTime"] for run in runs) - runs[0]["creationTime"]
+            print(f"{label} in the UI: {taken:.1f} s", flush=True)
 
 
 def main() -> None:

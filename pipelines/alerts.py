@@ -6,7 +6,7 @@ import urllib.request
 from collections.abc import Mapping
 
 from assets.project import Project
-from pipelines.jobs import RETAILER_TAG, WEEK_TAG
+from assets.tags import RETAILER_TAG, WEEK_TAG
 
 TIMEOUT_SECONDS = 20
 

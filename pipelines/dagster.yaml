@@ -17,6 +17,13 @@ concurrency:
       - key: dagster/schedule_name
         limit: 1
 
+# A backfill's weeks share a process, and each starts within a second of the last one's end.
+run_launcher:
+  module: pipelines.launcher
+  class: BackfillLauncher
+run_queue:
+  dequeue_interval_seconds: 1
+
 # A run that never starts, or hangs, fails and so raises an alert.
 run_monitoring:
   enabled: true

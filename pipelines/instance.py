@@ -11,9 +11,8 @@ from filelock import Timeout
 
 from assets.project import Project
 from assets.storage import fingerprint, replacing
+from assets.tags import KILLED_TAG
 
-CATCH_UP_TAG = "shelfcast/catch_up"
-KILLED_TAG = "shelfcast/killed"
 GRACE_SECONDS = 30
 """A run is marked as started a moment before it takes its lock."""
 

@@ -9,7 +9,6 @@ from assets.settings import Settings
 from assets.week import monday_of
 
 FORECAST_JOB, LOAD_JOB = "weekly_forecast_job", "load_deliveries_job"
-RETAILER_TAG, WEEK_TAG = "dagster/partition/retailer", "dagster/partition/week"
 
 
 def partitions(settings: Settings) -> dg.MultiPartitionsDefinition:

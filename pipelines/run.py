@@ -11,7 +11,7 @@ from sqlalchemy.exc import OperationalError
 from assets.due import newest_week
 from assets.ingest.load import load_quietly
 from assets.project import Project, weeks_of
-from assets.resource import ACCEPT_TAG
+from assets.tags import ACCEPT_TAG, RETAILER_TAG, WEEK_TAG
 from assets.warehouse.publications import Publication
 from assets.warehouse.tables import WEEKLY_FORECAST
 from assets.week import Week, partition_week
@@ -19,7 +19,7 @@ from model_lib.errors import UserError
 from pipelines.alerts import send_alert
 from pipelines.build import build_definitions
 from pipelines.instance import failure_message, open_instance, release_dead_runs
-from pipelines.jobs import FORECAST_JOB, RETAILER_TAG, WEEK_TAG, partition_key, partitions
+from pipelines.jobs import FORECAST_JOB, partition_key
 
 LEAST_FREE_BYTES = 20_000_000
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -62,13 +62,18 @@ def run_weeks(
     first_week = min(project.settings.first_week, *(each[0].monday for each in weeks.values()))
     settings = project.settings.model_copy(update={"first_week": first_week})
     job = build_definitions(project.root, settings).resolve_job_def(FORECAST_JOB)
+    assert job.partitions_def
     with open_instance(project) as instance:
         release_dead_runs(instance, project)
         for name, each in weeks.items():
-            if partitions(settings).has_partition_key(partition_key(name, each[-1].monday)):
-                yield from (_run(job, instance, week, is_accepted) for week in each)
-            else:
+            if not job.partitions_def.has_partition_key(partition_key(name, each[-1].monday)):
                 yield Outcome(each[-1], problem="that week is too far in the future; correct it")
+                continue
+            for week in each:
+                outcome = _run(job, instance, week, is_accepted)
+                yield outcome
+            if outcome.publication:
+                outcome.publication.wait_until_visible()
 
 
 def _weeks(project: Project, name: str, days: Sequence[date], is_accepted: bool) -> list[Week]:

@@ -9,10 +9,11 @@ import dagster as dg
 
 from assets.due import due_weeks, folder_state
 from assets.project import Project
+from assets.tags import BACKFILL_TAG, CATCH_UP_TAG, KILLED_TAG, RETAILER_TAG
 from assets.week import monday_of
 from pipelines.alerts import send_alert
-from pipelines.instance import CATCH_UP_TAG, KILLED_TAG, failure_message, release_dead_runs
-from pipelines.jobs import RETAILER_TAG, forecast_job, load_job, partition_key
+from pipelines.instance import failure_message, release_dead_runs
+from pipelines.jobs import forecast_job, load_job, partition_key
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
 UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED")]
@@ -52,7 +53,7 @@ def sensors(root: Path) -> list[dg.SensorDefinition]:
 def _is_busy(instance: dg.DagsterInstance, name: str) -> bool:
     """Whether a run is about to do the same work. A backfill's runs are not."""
     runs = instance.get_runs(dg.RunsFilter(statuses=UNFINISHED, tags={RETAILER_TAG: name}))
-    return any("dagster/backfill" not in run.tags for run in runs)
+    return any(BACKFILL_TAG not in run.tags for run in runs)
 
 
 def _requests(

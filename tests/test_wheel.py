@@ -1,19 +1,15 @@
 """The wheel, installed outside the checkout, has all that the demo and the UI need."""
 
-import os
 import shutil
-import signal
-import socket
 import subprocess
 import sys
 import sysconfig
-import time
 import venv
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
-import requests
+
+from benchmarks.ui import serving
 
 CHECKOUT = Path(__file__).parents[1]
 SHORT_DEMO = """
@@ -51,22 +47,7 @@ def test_the_demo_and_the_ui_run_from_an_empty_folder(installed, tmp_path, monke
     subprocess.run([installed / "python", "-c", SHORT_DEMO, "demo"], check=True)
     assert len(list(tmp_path.glob("demo/reports/*/*.html"))) == 4
 
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    command = [installed / "shelfcast", "ui", "demo", "--port", str(port)]
-    with subprocess.Popen(command, start_new_session=True) as ui:
-        try:
-            assert "weekly_forecast" in asset_names(port)
-        finally:
-            os.killpg(ui.pid, signal.SIGKILL)
-
-
-def asset_names(port):
-    question = {"query": "{ assetNodes { assetKey { path } } }"}
-    for _ in range(240):
-        with suppress(requests.ConnectionError):
-            answer = requests.post(f"http://127.0.0.1:{port}/graphql", json=question, timeout=60)
-            if nodes := answer.json()["data"]["assetNodes"]:
-                return [node["assetKey"]["path"][0] for node in nodes]
-        time.sleep(0.5)
-    return []
+    with serving(Path("demo"), installed / "shelfcast") as ui:
+        ui.location()
+        assets = ui.ask("{ assetNodes { assetKey { path } } }")
+    assert {"assetKey": {"path": ["weekly_forecast"]}} in assets

@@ -35,7 +35,7 @@ def accuracy_is_steady(
 ) -> dg.AssetCheckResult:
     """Live error and bias over the last three weeks are in line with the weeks before."""
     with project.week(context) as week:
-        warning = drift_warning(week.project, week.name)
+        warning = drift_warning(week)
     return dg.AssetCheckResult(
         passed=warning is None, description=warning, severity=dg.AssetCheckSeverity.WARN
     )

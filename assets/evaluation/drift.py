@@ -2,17 +2,20 @@
 
 import polars as pl
 
-from assets.project import Project
-from assets.warehouse.query import read_view
+from assets.warehouse.query import accuracy_before
+from assets.week import Week
 
 RECENT_WEEKS, EARLIER_WEEKS = 3, 13
 ERROR_RISE, BIAS_LIMIT = 1.3, 0.1
 
 
-def drift_warning(project: Project, retailer: str) -> str | None:
+def drift_warning(week: Week) -> str | None:
     """Compares the last three scored weeks, one week ahead, with the thirteen before them."""
-    weeks = read_view(project, "forecast_accuracy", retailer).filter(lag=0, promo_status="all")
-    weeks = weeks.filter(pl.col("actual") > 0).sort("origin").tail(RECENT_WEEKS + EARLIER_WEEKS)
+    accuracy = accuracy_before(week.project, week.name, week.origin)
+    if accuracy.is_empty():
+        return None
+    weeks = accuracy.filter(pl.col("actual") > 0, lag=0, promo_status="all")
+    weeks = weeks.sort("origin").tail(RECENT_WEEKS + EARLIER_WEEKS)
     if weeks.height < RECENT_WEEKS:
         return None
     ratios = (pl.sum("abs_error") / pl.sum("actual"), pl.sum("forecast") / pl.sum("actual") - 1)

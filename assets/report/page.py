@@ -9,7 +9,7 @@ from assets.report.comparison import comparison, scores_of
 from assets.report.html import write_page
 from assets.warehouse import tables
 from assets.warehouse.publications import Publication
-from assets.warehouse.query import read_view
+from assets.warehouse.query import accuracy_before, read_view
 
 EXCEPTIONS_SHOWN = 15
 
@@ -19,11 +19,7 @@ def write_report(publication: Publication) -> Path:
     retailer = commit["retailer"]
     weekly = publication.read(tables.WEEKLY_FORECAST)
     history = publication.read(tables.PRODUCT_HISTORY)
-    is_latest = Publication.newest(project, retailer).commit == commit
-    exceptions = (
-        read_view(project, "forecast_exceptions", retailer).sort("rank") if is_latest else None
-    )
-
+    exceptions = _exceptions(publication)
     totals = _totals(weekly)
     scores = {retailer: scores_of(publication)}
     write_page(
@@ -39,11 +35,7 @@ def write_report(publication: Publication) -> Path:
         .rows(),
         exceptions=None if exceptions is None else exceptions.head(EXCEPTIONS_SHOWN).to_dicts(),
         exception_count=0 if exceptions is None else exceptions.height,
-        accuracy=_accuracy(
-            read_view(project, "forecast_accuracy", retailer).filter(
-                pl.col("origin") < commit["origin"]
-            )
-        ),
+        accuracy=_accuracy(accuracy_before(project, retailer, commit["origin"])),
         leaderboard=publication.read(tables.LEADERBOARD).to_dicts(),
         comparison=comparison(scores),
         data={
@@ -53,6 +45,15 @@ def write_report(publication: Publication) -> Path:
         },
     )
     return publication.report_path
+
+
+def _exceptions(publication: Publication) -> pl.DataFrame | None:
+    """Only a retailer's latest forecast has them."""
+    project, retailer = publication.project, publication.commit["retailer"]
+    if Publication.newest(project, retailer).commit != publication.commit:
+        return None
+    publication.wait_until_visible()
+    return read_view(project, "forecast_exceptions", retailer).sort("rank")
 
 
 def _totals(weekly: pl.DataFrame) -> pl.DataFrame:
@@ -108,6 +109,8 @@ def _products(
 
 def _accuracy(accuracy: pl.DataFrame) -> list[dict[str, Any]]:
     """The last 13 live origins, pooled by lag."""
+    if accuracy.is_empty():
+        return []
     recent = accuracy.filter(
         pl.col("origin").rank("dense", descending=True) <= 13, pl.col("actual") > 0
     )

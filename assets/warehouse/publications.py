@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from assets.project import Project
+from assets.storage import wait_until
 from assets.warehouse.tables import COMMIT, PUBLISHED, Table, read_commits
 from model_lib.errors import UserError
 
@@ -32,6 +33,9 @@ class Publication:
         rows = pl.read_parquet(path.read_bytes()) if path.exists() else table.empty()
         # One from an earlier release lacks the columns that were added since.
         return pl.concat([table.empty(), rows], how="diagonal").drop("publication_id")
+
+    def wait_until_visible(self) -> None:
+        wait_until(self.commit["visible_at"])
 
     @property
     def report_path(self) -> Path:

@@ -2,11 +2,13 @@
 
 import re
 from contextlib import suppress
+from datetime import date
 
 import duckdb
 import polars as pl
 
 from assets.project import Project
+from assets.warehouse.tables import COMMIT, read_commits
 from assets.warehouse.views import in_memory, project_views
 from model_lib.errors import UserError
 
@@ -32,6 +34,14 @@ def query(project: Project, sql: str) -> pl.DataFrame:
                 return connection.sql(sql).pl()
     except duckdb.Error as error:
         raise UserError(" ".join(str(error).split("\n\n")[0].split())) from error
+
+
+def accuracy_before(project: Project, retailer: str, origin: date) -> pl.DataFrame:
+    """The rows of `forecast_accuracy` for earlier origins. Most backfills precede all of them."""
+    is_earlier = pl.col("origin") < origin
+    if read_commits(project.data, COMMIT, retailer).filter(is_earlier, run_kind="live").is_empty():
+        return pl.DataFrame()
+    return read_view(project, "forecast_accuracy", retailer).filter(is_earlier)
 
 
 def read_view(project: Project, view: str, retailer: str | None = None) -> pl.DataFrame:

@@ -2,9 +2,10 @@ import dagster as dg
 import polars as pl
 import pytest
 
+from assets.tags import CATCH_UP_TAG
 from pipelines import instance as instances
 from pipelines.build import build_definitions
-from pipelines.instance import CATCH_UP_TAG, open_instance, release_dead_runs
+from pipelines.instance import open_instance, release_dead_runs
 from pipelines.run import QUIET
 from tests.shops import before, between, plan_text, shop, week
 

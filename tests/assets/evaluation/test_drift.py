@@ -15,3 +15,4 @@ def test_sales_that_outrun_every_forecast_raise_a_drift_warning_and_a_bias_excep
         outcome = site.run()
     assert "against sales over the last 3 weeks" in outcome.warnings[0]
     assert "persistent bias" in site.query("FROM forecast_exceptions")["reason"]
+    assert not site.run(9).warnings  # An earlier week is not blamed for what came after it.

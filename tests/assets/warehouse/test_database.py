@@ -70,7 +70,6 @@ def test_a_moved_project_is_repaired_once_its_file_is_free_and_keeps_the_analyst
 
 def test_a_publication_is_hidden_from_every_view_until_its_moment(copied, monkeypatch):
     monkeypatch.setattr(storage, "VISIBILITY_DELAY", timedelta(hours=1))
-    monkeypatch.setattr(publish, "wait_until", lambda moment: None)
     last = Publication.newest(copied.project, "shop")
     publish.publish(
         copied.project, {tables.WEEKLY_FORECAST: last.read(tables.WEEKLY_FORECAST)}, last.commit
