@@ -1,7 +1,6 @@
 """What the benchmarks share: the public sets, simulated shops, and a fitted blend."""
 
 import argparse
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
@@ -62,16 +61,6 @@ def unseen_shop(number: int, columns: tuple[str, ...], shops: int = 1) -> Simula
     return simulate(
         replace(market, daily_units=(2, 60)), torch.Generator().manual_seed(1000 + number)
     )
-
-
-def seconds(work: Callable[..., object], *given: object) -> float:
-    """The shortest of three runs, or of as many as start within twenty seconds."""
-    times: list[float] = []
-    while len(times) < 3 and sum(times) < 20:
-        started = time.perf_counter()
-        work(*given)
-        times.append(time.perf_counter() - started)
-    return min(times)
 
 
 def trained(

@@ -6,8 +6,9 @@ from datetime import timedelta
 
 import polars as pl
 
-from benchmarks.common import HORIZON, arguments, held_out, public_set, seconds
+from benchmarks.common import HORIZON, arguments, held_out, public_set
 from benchmarks.models import sampled
+from benchmarks.timing import seconds
 from model_lib.catalog import make_model
 from model_lib.frames.inputs import Inputs
 from model_lib.options import Options

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.common import HORIZON, public_set, seconds, trained
+from benchmarks.common import HORIZON, public_set, trained
+from benchmarks.timing import seconds
 from model_lib import catalog
 from model_lib.blend import Blend
 from model_lib.forecaster import Forecaster

@@ -17,7 +17,7 @@ from assets.warehouse.publications import Publication
 from assets.warehouse.tables import COMMIT, PUBLISHED, TABLES
 from assets.warehouse.views import view_sql
 from benchmarks.commands import timed
-from benchmarks.common import seconds
+from benchmarks.timing import seconds
 
 WEEKS = 156
 

@@ -1,10 +1,13 @@
 """Sales and covariates as dense tensors: what real files and the simulator both turn into."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass, replace
 from datetime import date
+from typing import Any, TypeVar
 
 from torch import Tensor
 
+T = TypeVar("T")
 YEAR_DAYS = 365.2425
 
 
@@ -41,3 +44,16 @@ class Panel:
     @property
     def is_daily(self) -> bool:
         return self.volume.shape[2] > 1
+
+
+def map_tensors(holder: T, change: Callable[[Tensor], Tensor]) -> T:
+    """A copy of a panel, or of what is built on one, with each of its tensors changed."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: changed(each) for name, each in value.items()}
+        if is_dataclass(value) and not isinstance(value, type):
+            return replace(value, **changed(vars(value)))
+        return change(value) if isinstance(value, Tensor) else value
+
+    return changed(holder)

@@ -19,7 +19,7 @@ from model_lib.forecaster import Forecast
 from model_lib.lag_llama.checkpoint import load_checkpoint
 from model_lib.lag_llama.inference import predict_batch
 from model_lib.options import Options
-from model_lib.running.token_readers import BATCH_SIZE, TokenReader
+from model_lib.running.token_readers import SERIES_AT_ONCE, TokenReader
 
 PARAMETERS = {
     "objective": "tweedie",
@@ -54,9 +54,9 @@ class LightGBM(TokenReader):
         return Examples(batch.queries, batch.expected, weight)
 
     def correction(self, inputs: Tensor) -> Tensor:
-        rows, threads = inputs.flatten(0, 2).numpy(), torch.get_num_threads()
+        rows, threads = inputs.flatten(0, 2).cpu().numpy(), torch.get_num_threads()
         trees = self.booster.predict(rows, raw_score=True, num_threads=threads)
-        return torch.tensor(trees).float().view(inputs.shape[:3])
+        return inputs.new_tensor(trees).view(inputs.shape[:3])
 
     def fit(self, features: Features, until: int, horizon: int) -> None:
         parts = zip(*self._sample(features, until, horizon), strict=True)
@@ -93,7 +93,7 @@ class LightGBM(TokenReader):
         wanted = min(MOST_EXAMPLES, features.panel.series_count * reach * horizon)
         draws = 1 + wanted // (ORIGINS_PER_DRAW * LAGS_PER_ORIGIN)
         offsets, overhang = torch.arange(ORIGINS_PER_DRAW), ORIGINS_PER_DRAW // 2
-        for rows in popular_series(features, until, draws, rng).split(BATCH_SIZE):
+        for rows in popular_series(features, until, draws, rng).split(SERIES_AT_ONCE["cpu"]):
             age = torch.randint(reach + overhang, rows.shape, generator=rng)
             first_origin = until - (1 + age).clamp(min=overhang)
             lags = torch.randint(horizon, (len(rows), len(offsets), LAGS_PER_ORIGIN), generator=rng)

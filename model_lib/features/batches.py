@@ -39,9 +39,11 @@ def forecast_batches(
     features: Features, plans: Sequence[Planned], origins: list[int], horizon: int, size: int
 ) -> Iterator[Batch]:
     """Every lag of every origin under one plan after another, for `size` series at a time."""
-    offsets = torch.tensor(origins) - min(origins)
-    for rows in torch.arange(features.panel.series_count).split(size):
-        lags = torch.arange(horizon).repeat(len(plans)).expand(len(rows), len(origins), -1)
+    device = features.sales.device
+    offsets = torch.tensor(origins, device=device) - min(origins)
+    every_lag = torch.arange(horizon, device=device).repeat(len(plans))
+    for rows in torch.arange(features.panel.series_count, device=device).split(size):
+        lags = every_lag.expand(len(rows), len(origins), -1)
         first_origin = torch.full_like(rows, min(origins))
         yield _as_batch(_queries(features, rows, first_origin, offsets, lags, plans), until=0)
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -13,7 +12,7 @@ from model_lib.features.covariates import complete_covariates
 from model_lib.features.drivers import PROMO, named_covariates, weekly_drivers
 from model_lib.features.gaps import group_mean, weeks_ahead
 from model_lib.features.scaling import Factors, keying_error_correction, sales_scale
-from model_lib.panel import Panel
+from model_lib.panel import Panel, map_tensors
 
 SALES_LEVELS = ("own", "product", "category", "retailer")
 
@@ -74,15 +73,7 @@ class Features:
 
     def take(self, rows: slice | Tensor) -> "Features":
         """Some of the series. What they knew of the others is already in their features."""
-
-        def cut(value: Any) -> Any:
-            if isinstance(value, Features | Panel | Planned):
-                return replace(value, **cut(vars(value)))
-            if isinstance(value, dict):
-                return {name: cut(each) for name, each in value.items()}
-            return value[rows] if isinstance(value, Tensor) else value
-
-        return cut(self)
+        return map_tensors(self, lambda values: values[rows])
 
 
 @dataclass(frozen=True)

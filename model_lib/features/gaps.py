@@ -28,7 +28,8 @@ def carry_forward(values: Tensor, limit: int | None = None) -> Tensor:
 
 def weeks_ahead(values: Tensor, origins: list[int], horizon: int) -> Tensor:
     """[series, week, ...] to [series, origin, lag, ...]."""
-    return values[:, torch.tensor(origins)[:, None] + torch.arange(horizon)]
+    weeks = [range(origin, origin + horizon) for origin in origins]
+    return values[:, torch.tensor(weeks, dtype=torch.long, device=values.device)]
 
 
 def trailing(values: Tensor, weeks: int) -> Tensor:

@@ -38,7 +38,7 @@ class Totals:
         index = (staying_share(level) / staying_share(shift(level, 1))).nan_to_num(1).cumprod(1)
         seen = group_totals(level[..., None] * ~panel.volume.isnan(), product)
         scale = (index * group_totals(level, product))[..., None] / seen
-        products = torch.arange(len(index))
+        products = torch.arange(len(index), device=index.device)
         alone = torch.zeros_like(products)
         summed = Panel(
             first_day=panel.first_day,

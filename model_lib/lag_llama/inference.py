@@ -13,7 +13,7 @@ SERIES_IN_CACHE = 64
 
 @torch.no_grad()
 def predict_batch(network: Network, batch: Batch) -> Forecast:
-    """In units of sales, on the CPU, wherever the network runs."""
+    """In units of sales, on the batch's device, wherever the network runs."""
     device = best_device()
     size = SERIES_IN_CACHE if device.type == "cpu" else len(batch.lags)
     inputs = (each.to(device).split(size) for each in (batch.history, batch.queries, batch.lags))
@@ -22,7 +22,7 @@ def predict_batch(network: Network, batch: Batch) -> Forecast:
         parts = [
             network(past, ahead, origins, lags) for past, ahead, lags in zip(*inputs, strict=True)
         ]
-    outputs = torch.cat(parts).cpu()
+    outputs = torch.cat(parts).to(batch.spread.device)
     mean, quantiles, log_day_shares = head.decode(outputs, batch.spread)
     quantiles = (quantiles * batch.level).clamp(min=0).sort(-1).values
     return Forecast(mean * batch.level[..., 0], quantiles, log_day_shares.exp())

@@ -11,8 +11,9 @@ from torch import Tensor
 from model_lib.errors import blaming
 from model_lib.features import Features
 from model_lib.forecaster import Forecast, Forecaster
+from model_lib.lag_llama.device import best_device
 from model_lib.running.cluster import run_all
-from model_lib.running.token_readers import BATCH_SIZE, TokenReader, read_together
+from model_lib.running.token_readers import SERIES_AT_ONCE, TokenReader, read_together
 
 MOST_SHARDS = 128
 ByPlan = dict[str, list[Forecast]]
@@ -43,10 +44,10 @@ class Job:
         return found
 
     def run_in_shards(self) -> ByPlan:
-        found = replace(self, models=[each for each in self.models if not each.is_shardable]).run()
-        models = [model for model in self.models if model.is_shardable]
-        count = self.versions[0].panel.series_count
-        size = BATCH_SIZE * math.ceil(count / BATCH_SIZE / MOST_SHARDS)
+        models = [model for model in self.models if _gains_by_shards(model)]
+        found = replace(self, models=[each for each in self.models if each not in models]).run()
+        count, batch = self.versions[0].panel.series_count, SERIES_AT_ONCE["cpu"]
+        size = batch * math.ceil(count / batch / MOST_SHARDS)
         starts = range(0, count if models else 0, size)
         shards = [_Shard(replace(self, models=models), slice(n, n + size)) for n in starts]
         parts = run_all("Forecasting", shards)
@@ -57,6 +58,12 @@ class Job:
 
     def take(self, rows: slice | Tensor) -> "Job":
         return replace(self, versions=[version.take(rows) for version in self.versions])
+
+
+def _gains_by_shards(model: Forecaster) -> bool:
+    """A GPU here reads the tokens of all series sooner than cores or workers read their shares."""
+    is_on_gpu = isinstance(model, TokenReader) and best_device().type == "cuda"
+    return model.is_shardable and not is_on_gpu
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def _run(job: Job) -> list[dict[str, Forecast]]:
     """For each plan, each model's forecast."""
     features, origins, horizon = job.versions[0], job.origins, job.horizon
     is_on_sale = features.has_history(origins)[..., None] & ~is_delisted(features, origins, horizon)
-    is_closed = features.panel.covariates.get("is_closed", torch.zeros(()))
+    is_closed = features.panel.covariates.get("is_closed", features.sales.new_zeros(()))
     is_closed = weeks_ahead(is_closed.expand_as(features.panel.volume), origins, horizon) > 0.5
     is_open = is_on_sale[..., None] & ~is_closed
     found = reconciled(job, job.run_in_shards())

@@ -9,8 +9,10 @@ from model_lib.features import Features
 from model_lib.features.batches import Batch, forecast_batches
 from model_lib.features.build import Planned
 from model_lib.forecaster import Forecast, Forecaster
+from model_lib.lag_llama.device import best_device, on_device
 
-BATCH_SIZE = 256
+SERIES_AT_ONCE = {"cpu": 256, "cuda": 8192}
+"""A processor is fastest on what fits its cache, and a GPU on few, large operations."""
 
 
 class TokenReader(Forecaster):
@@ -30,12 +32,17 @@ def read_together(
     origins: list[int],
     horizon: int,
 ) -> dict[str, list[Forecast]]:
-    """Each model's forecast under each plan, from one pass over the history."""
+    """Each model's forecast under each plan, from one pass over the history.
+
+    The tokens are made where the network runs, and the forecasts are left beside the features.
+    """
+    home, device = features.sales.device, best_device()
+    features, plans = on_device(features, device), [on_device(plan, device) for plan in plans]
     parts: dict[str, list[Forecast]] = {model.name: [] for model in models}
-    for batch in forecast_batches(features, plans, origins, horizon, BATCH_SIZE):
+    for batch in forecast_batches(features, plans, origins, horizon, SERIES_AT_ONCE[device.type]):
         for model in models:
             with blaming(model.name):
-                parts[model.name].append(model.read(batch))
+                parts[model.name].append(on_device(model.read(batch), home))
 
     def by_plan(forecast: Forecast) -> list[Forecast]:
         if not features.panel.is_daily:

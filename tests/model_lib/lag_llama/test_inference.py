@@ -28,7 +28,7 @@ def test_a_forecast_does_not_depend_on_batch_size_or_row_order(predict, monkeypa
         features_of(rows, 30) for rows in (SOLD, SOLD.sample(fraction=1, shuffle=True, seed=1))
     )
     together = predict(ordered, [30], 4)
-    monkeypatch.setattr(token_readers, "BATCH_SIZE", 3)
+    monkeypatch.setitem(token_readers.SERIES_AT_ONCE, device.best_device().type, 3)
     assert_same(together, predict(shuffled, [30], 4))
 
 
