@@ -34,7 +34,7 @@ def recent_baselines(current: WeekModels) -> pl.DataFrame:
     def make(folder: Path) -> None:
         before(retraining, EFFECT_WEEKS).write_parquet(folder / FILE)
 
-    latest = before(week, since)
+    latest = before(week, since) if since else NO_BASELINES
     models = models_folder(week.project, week.name, retraining.monday)
     folder = models / f"baselines-{fingerprint(blend.weights)}"
     earlier = kept(
