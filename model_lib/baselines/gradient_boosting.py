@@ -44,6 +44,7 @@ class Examples(NamedTuple):
     inputs: Tensor  # [series, origin, lag, feature]
     start: Tensor  # [series, origin, lag]: the log of sales over level that the trees correct
     weight: Tensor  # [series, origin, lag]
+    limit: Tensor | None = None  # [series, origin, lag]: how far the trees may move `start`
 
 
 class LightGBM(TokenReader):
@@ -52,11 +53,6 @@ class LightGBM(TokenReader):
     def examples(self, batch: Batch) -> Examples:
         weight = batch.level[..., 0].expand(batch.lags.shape) ** 0.3
         return Examples(batch.queries, batch.expected, weight)
-
-    def correction(self, inputs: Tensor) -> Tensor:
-        rows, threads = inputs.flatten(0, 2).cpu().numpy(), torch.get_num_threads()
-        trees = self.booster.predict(rows, raw_score=True, num_threads=threads)
-        return inputs.new_tensor(trees).view(inputs.shape[:3])
 
     def fit(self, features: Features, until: int, horizon: int) -> None:
         parts = zip(*self._sample(features, until, horizon), strict=True)
@@ -73,8 +69,13 @@ class LightGBM(TokenReader):
         self.booster = lightgbm.train(parameters, examples, rounds, callbacks=[report])
 
     def read(self, batch: Batch) -> Forecast:
-        inputs, start, _ = self.examples(batch)
-        return Forecast((start + self.correction(inputs)).exp() * batch.level[..., 0])
+        inputs, start, _, limit = self.examples(batch)
+        rows, threads = inputs.flatten(0, 2).cpu().numpy(), torch.get_num_threads()
+        trees = self.booster.predict(rows, raw_score=True, num_threads=threads)
+        correction = start.new_tensor(trees).view(start.shape)
+        if limit is not None:
+            correction = limit * (correction / limit).tanh()
+        return Forecast((start + correction).exp() * batch.level[..., 0])
 
     def save(self, folder: Path) -> None:
         (folder / f"{self.name}.txt").write_text(self.booster.model_to_string())
@@ -98,7 +99,7 @@ class LightGBM(TokenReader):
             first_origin = until - (1 + age).clamp(min=overhang)
             lags = torch.randint(horizon, (len(rows), len(offsets), LAGS_PER_ORIGIN), generator=rng)
             batch = training_batch(features, rows, first_origin, offsets, lags, until, rng)
-            inputs, start, weight = self.examples(batch)
+            inputs, start, weight, _ = self.examples(batch)
             weeks_ago = until - (first_origin[:, None, None] + offsets[:, None] + lags)
             weight = weight * 0.5 ** (weeks_ago / HALF_LIFE_WEEKS)
             yield [each[~batch.week.isnan()] for each in (inputs, start, weight, batch.week)]
@@ -120,11 +121,8 @@ class BoostedNetwork(LightGBM):
         width = (forecast.quantile(0.9) - forecast.quantile(0.1)) / mean
         dissent = plain.start - start
         median = forecast.quantile(0.5) / mean
-        views = [start, dissent, dissent / batch.spread[..., 0], median, width]  # width is last
+        views = [start, dissent, dissent / batch.spread[..., 0], median, width]
         inputs = torch.cat([plain.inputs, torch.stack(views, -1)], -1)
-        return Examples(inputs, start, plain.weight / width.clamp(0.08, 2.5))
-
-    def correction(self, inputs: Tensor) -> Tensor:
-        """What trees learn from restless series must not move one that the network is sure of."""
-        half_width = inputs[..., -1].clamp(min=1e-3) / 2
-        return half_width * (super().correction(inputs) / half_width).tanh()
+        # What trees learn from restless series must not move one that the network is sure of.
+        limit = width.clamp(min=1e-3) / 2
+        return Examples(inputs, start, plain.weight / width.clamp(0.08, 2.5), limit)
