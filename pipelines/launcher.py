@@ -11,6 +11,7 @@ from dagster._core.launcher import LaunchRunContext
 from dagster._core.storage.tags import GRPC_INFO_TAG
 from dagster._grpc.types import ExecuteRunArgs
 from loky import get_reusable_executor
+from loky.process_executor import TerminatedWorkerError
 
 from assets.tags import BACKFILL_TAG
 
@@ -39,14 +40,19 @@ class BackfillLauncher(dg.DefaultRunLauncher):
         return bool(super().terminate(run_id))  # type: ignore[no-untyped-call]
 
     def _see_through(self, run: dg.DagsterRun) -> None:
+        cause = "The run's process was killed."
         try:
             self._execute(run)
+        except TerminatedWorkerError:
+            pass
+        except Exception as error:
+            cause = f"The run could not be started: {error}"
         finally:
             _in_use.release()
             if (status := self._status(run)) == dg.DagsterRunStatus.CANCELING:
                 self._instance.report_run_canceled(run)
             elif status in (dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED):
-                self._instance.report_run_failed(run, "The run's process was killed.")
+                self._instance.report_run_failed(run, cause)
 
     def _execute(self, run: dg.DagsterRun) -> None:
         """Another backfill gets another process, and with it the settings as they are by then."""
@@ -58,6 +64,7 @@ class BackfillLauncher(dg.DefaultRunLauncher):
         while wait([running], timeout=1).not_done:
             if self._status(run) in STOPPED and wait([running], HANDOVER_SECONDS / 2).not_done:
                 process.shutdown(kill_workers=True)
+        running.result()
 
     def _status(self, run: dg.DagsterRun) -> dg.DagsterRunStatus | None:
         found = self._instance.get_run_by_id(run.run_id)

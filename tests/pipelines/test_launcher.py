@@ -2,9 +2,14 @@ import os
 import re
 import signal
 import time
+from unittest.mock import Mock
 
+import dagster as dg
+
+from assets.tags import BACKFILL_TAG
 from benchmarks.ui import serving
 from pipelines.instance import failure_message, open_instance
+from pipelines.launcher import BackfillLauncher
 from tests.shops import shop, week
 
 TERMINATE = "mutation ($run: String!) { terminateRun(runId: $run) { __typename } }"
@@ -36,3 +41,16 @@ def test_a_backfills_weeks_share_a_process_and_each_may_stop_alone(site):
         assert statuses == ["SUCCESS", "FAILURE", "CANCELED", "SUCCESS"]
         assert failure_message(instance, runs[1]["runId"]) == "The run's process was killed."
     assert site.query("FROM publications ORDER BY origin")["origin"].to_list() == [week(6), week(9)]
+
+
+def test_a_run_that_gets_no_process_fails_with_the_cause(site, monkeypatch):
+    site.add(shop(12))
+    monkeypatch.setattr(BackfillLauncher, "_execute", Mock(side_effect=OSError("too many files")))
+    with open_instance(site.project) as instance:
+        starting = dg.DagsterRunStatus.STARTING
+        run = instance.add_run(dg.DagsterRun("job", tags={BACKFILL_TAG: "b"}, status=starting))
+        instance.run_launcher.launch_run(Mock(dagster_run=run))
+        while not instance.get_run_by_id(run.run_id).is_finished:
+            time.sleep(0.05)
+        message = failure_message(instance, run.run_id)
+    assert message == "The run could not be started: too many files"
