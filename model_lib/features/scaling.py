@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -23,10 +24,10 @@ class Factors:
     @classmethod
     def of(cls, history: Tensor) -> "Factors":
         """A flag is left as it is. Where the IQR collapses, the mean deviation stands in."""
-        known = history[~history.isnan()]
-        if ((known == 0) | (known == 1)).all():
+        if ((history == 0) | (history == 1) | history.isnan()).all():
             return cls(0.0, 1.0)
-        ordered = known[:: 1 + len(known) // 200_000].sort().values
+        known = history[~history.isnan()]
+        ordered = _sorted(known[:: 1 + len(known) // 200_000])
         last = len(ordered) - 1
         lower, median, upper = (ordered[round(last * share)] for share in (0.25, 0.5, 0.75))
         deviation = (ordered[: max(last, 1)] - median).abs().mean()
@@ -45,7 +46,7 @@ def sales_scale(sales: Tensor) -> Tensor:
     """
     if len(sales) > SERIES_AT_ONCE and sales.is_cpu:
         return torch.cat([*map(sales_scale, sales.split(SERIES_AT_ONCE))])
-    ordered = trailing(sales, SCALE_WEEKS).nan_to_num(torch.inf, torch.inf).sort(-1).values
+    ordered = _sorted(trailing(sales, SCALE_WEEKS).nan_to_num(torch.inf, torch.inf))
     count = trailing_sum((~sales.isnan()).float(), SCALE_WEEKS)[..., None]
     last = (count - 1).clamp(min=0)
     ranks = torch.cat([last * 0.25, last * 0.5, last * 0.75, (last - 1).clamp(min=0)], -1)
@@ -74,3 +75,8 @@ def keying_error_correction(sales: Tensor, is_promo: Tensor) -> Tensor:
     limit = record * torch.where(is_promo > 0, 100, 10) + 10
     is_error = (sales > limit) & (trailing_sum((earlier > 0).float(), 52) >= 4)
     return torch.where(is_error, record / sales, 1.0)
+
+
+def _sorted(values: Tensor) -> Tensor:
+    """Along the last axis. On a processor numpy sorts ten times as fast as torch."""
+    return torch.from_numpy(np.sort(values.numpy())) if values.is_cpu else values.sort().values

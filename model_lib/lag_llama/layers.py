@@ -93,7 +93,8 @@ class SwiGLU(nn.Module):
         self.down = nn.Linear(hidden, outputs, bias=False)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        gate, value = self.up(tokens).chunk(2, -1)
+        # Two products, since the halves of one would be strided, and slow to work on.
+        gate, value = (F.linear(tokens, weights) for weights in self.up.weight.chunk(2))
         return self.down(F.silu(gate) * value)
 
 
