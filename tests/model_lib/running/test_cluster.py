@@ -43,7 +43,7 @@ def workers(client):
 
 @pytest.fixture(autouse=True)
 def small_shards(monkeypatch):
-    monkeypatch.setattr(shards, "BATCH_SIZE", 2)
+    monkeypatch.setitem(shards.SERIES_AT_ONCE, "cpu", 2)
 
 
 def forecasts(*more):
