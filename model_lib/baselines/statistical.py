@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from statsforecast import models
+from statsforecast import ets, models
 
 from model_lib.features import Features
 from model_lib.forecaster import QUANTILES, Forecast, Forecaster
@@ -94,13 +94,21 @@ class ETS(PerSeries):
     minimum_weeks = 10
 
     def make(self) -> Any:
-        return models.AutoETS(model="AZN")
+        return _LeanETS(model="AZN")
 
     def deviation(self, fitted: Any, horizon: int) -> Weekly:
         """Each earlier week's error moves the level by alpha, and the damped trend by beta."""
         alpha, beta, _, phi = fitted.model_["par"][:4]
         trend = np.nan_to_num(beta) * (np.nan_to_num(phi, nan=1) ** np.arange(1, horizon)).cumsum()
         return np.sqrt(fitted.model_["sigma2"] * np.append(1, (alpha + trend) ** 2).cumsum())
+
+
+class _LeanETS(models.AutoETS):  # type: ignore[misc]
+    """The library's search also scores errors two and three steps ahead, which nothing reads."""
+
+    def fit(self, y: Weekly, X: None = None) -> "_LeanETS":
+        self.model_ = ets.ets_f(y, self.season_length, self.model, nmse=1)
+        return self
 
 
 class ARIMA(PerSeries):
