@@ -61,5 +61,9 @@ def _regular_price(price: Tensor, is_promo: Tensor | None) -> Tensor:
 def _category_median(price: Tensor, category: Tensor) -> Tensor:
     """[series, week, 1]: the median of the week's prices in each series' category."""
     weekly = price.nanmean(-1)
-    members = weekly[category.argsort(stable=True)].split(category.bincount().tolist())
-    return torch.stack([prices.nanmedian(0).values for prices in members])[category, :, None]
+    medians, order = torch.empty_like(weekly), category.argsort(stable=True)
+    sizes = category.bincount()[category[order]]
+    for size in sizes.unique().tolist():
+        members = order[sizes == size].view(-1, size)
+        medians[members] = weekly[members].nanmedian(1, keepdim=True).values
+    return medians[..., None]

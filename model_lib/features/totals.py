@@ -10,6 +10,8 @@ from model_lib.features.drivers import weekly_drivers
 from model_lib.features.gaps import group_means, group_totals, shift, trailing_sum
 from model_lib.panel import Panel
 
+FEW_REGIONS = 4
+"""The total of this many regions or fewer is no clearer than they are, and is not forecast."""
 QUIET_WEEKS = 8
 """So long a silence takes a series out of its total, shuts a region or delists a steady seller."""
 

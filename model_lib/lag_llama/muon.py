@@ -34,9 +34,9 @@ class Muon(torch.optim.Optimizer):
             momentum = self.state[matrices[0]].setdefault("momentum", torch.zeros_like(slopes))
             updates = _orthogonal(slopes.lerp(momentum.lerp_(slopes, 1 - MOMENTUM), MOMENTUM))
             as_large_as_adams = 0.2 * max(slopes.shape[1:]) ** 0.5
-            for matrix, update in zip(matrices, updates, strict=True):
-                matrix.mul_(1 - rate * group["weight_decay"])
-                matrix.sub_(update, alpha=rate * as_large_as_adams)
+            torch._foreach_mul_(matrices, 1 - rate * group["weight_decay"])
+            steps = updates.float().contiguous().unbind()
+            torch._foreach_sub_(matrices, steps, alpha=rate * as_large_as_adams)
 
 
 def _orthogonal(matrices: Tensor) -> Tensor:

@@ -4,8 +4,9 @@ Run the same command again to resume. It needs torch, lightning, numpy and safet
 """
 
 import argparse
+import random
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -17,9 +18,10 @@ from lightning import Callback, LightningModule, Trainer
 from model_lib.features.batches import Batch
 from model_lib.lag_llama import head
 from model_lib.lag_llama.checkpoint import Checkpoint, load_checkpoint
-from model_lib.lag_llama.examples import batch_loss, simulated_batches
+from model_lib.lag_llama.examples import batch_loss
 from model_lib.lag_llama.network import Network, NetworkConfig
 from model_lib.lag_llama.ranks import BoundDDP
+from model_lib.lag_llama.simulated import simulated_batches, simulated_markets
 from model_lib.lag_llama.training import Learner, Recipe, train
 
 MEDIAN_PULL = 0.1
@@ -48,7 +50,7 @@ class SaveAndReport(Callback):
     def on_train_batch_end(
         self, trainer: Trainer, learner: LightningModule, outputs: Any, batch: Any, index: int
     ) -> None:
-        self.losses.append(outputs["loss"])
+        self.losses.append(outputs["loss"].clone())  # A captured graph writes over its outputs.
         if (index + 1) % self.every and index + 1 < trainer.num_training_batches:
             return
         if trainer.is_global_zero:
@@ -65,13 +67,13 @@ def main(arguments: list[str] | None = None) -> None:
     recipe = Recipe(given.steps, given.batch_size, given.learning_rate, weight_decay=0.05)
     torch.manual_seed(given.seed)
     start = load_checkpoint(given.start) if given.start else _untrained(given.width, given.layers)
+    loss: Callable[..., torch.Tensor] = partial(batch_loss, median_pull=MEDIAN_PULL)
     if given.compile:
-        start.network.compile()
+        loss = torch.compile(loss, mode="reduce-overhead", dynamic=False)
 
     state, seed = given.out.with_suffix(".resume"), given.seed
     if state.exists():
         seed += torch.load(state, "cpu")["lr_schedulers"][0]["last_epoch"] << 16
-    loss = partial(batch_loss, median_pull=MEDIAN_PULL)
     learner = Learner(start.network, loss, recipe, "Pretraining")
     checkpoint = start.after(start.network, [], {f"simulator, seed {given.seed}": asdict(recipe)})
     train(
@@ -87,7 +89,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _untrained(width: int, layers: int) -> Checkpoint[Network]:
-    sample = next(simulated_batches(1, 0, torch.device("cpu"), markets=1))
+    sample = next(simulated_markets(1, random.Random(0), torch.Generator()))
     config = NetworkConfig(
         history_features=sample.history.shape[-1],
         query_features=sample.queries.shape[-1],
@@ -104,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--steps", type=int, default=16_000)
-    parser.add_argument("--batch-size", type=int, default=96, help="per device; a multiple of 32")
+    parser.add_argument("--batch-size", type=int, default=96, help="series per device")
     parser.add_argument("--learning-rate", type=float, default=3e-3)
     parser.add_argument("--width", type=int, default=128, help="a multiple of 32")
     parser.add_argument("--layers", type=int, default=4)

@@ -6,12 +6,10 @@ from torch import Tensor
 
 from model_lib.features import Features
 from model_lib.features.gaps import group_mean, group_totals, weeks_ahead
-from model_lib.features.totals import Totals
+from model_lib.features.totals import FEW_REGIONS, Totals
 from model_lib.forecaster import Forecast
 from model_lib.running.shards import ByPlan, Job
 
-FEW_REGIONS = 4
-"""The total of this many regions or fewer is no clearer than they are, and has no say."""
 LARGEST_RATIO = 1.5
 
 

@@ -1,0 +1,56 @@
+"""Batches for pretraining, simulated on the device that trains on them."""
+
+import random
+from collections.abc import Iterator
+
+import torch
+
+from model_lib.catalog import LONGEST_HORIZON
+from model_lib.features import Features, build_features
+from model_lib.features.batches import Batch, training_batch
+from model_lib.features.totals import FEW_REGIONS, Totals
+from model_lib.simulator import random_market, simulate
+
+MARKETS_AT_ONCE = 32
+BATCHES_PER_MARKET = 4
+READINGS = 3
+"""How often a series is trained on, on average, which spreads the cost of simulating it."""
+
+
+def simulated_batches(size: int, seed: int, device: torch.device) -> Iterator[Batch]:
+    """Endless batches from a pool of the latest markets, where each new one ousts the oldest."""
+    rng, series = torch.Generator(device).manual_seed(seed), BATCHES_PER_MARKET * size
+    markets = simulated_markets(series, random.Random(seed), rng)
+    capacity, written = MARKETS_AT_ONCE * series, 0
+    pool = Batch(*(field.new_empty(capacity, *field.shape[1:]) for field in next(markets)))
+    for market in markets:
+        count = len(market.lags)
+        places = torch.arange(written, written + count, device=device) % capacity
+        for held, new in zip(pool, market, strict=True):
+            held[places] = new
+        written += count
+        for _ in range(READINGS * count // size if written >= capacity else 0):
+            rows = torch.randint(capacity, (size,), generator=rng, device=device)
+            yield Batch(*(field[rows] for field in pool))
+
+
+def simulated_markets(series: int, choices: random.Random, rng: torch.Generator) -> Iterator[Batch]:
+    """Up to that many series of each market, then its products' totals if those are forecast."""
+    while True:
+        market = random_market(series, choices)
+        features = build_features(simulate(market, rng).panel, market.weeks)
+        yield _last_year(features, series, rng)
+        if market.regions > FEW_REGIONS:
+            yield _last_year(Totals.of(features).features, series, rng)
+
+
+def _last_year(features: Features, series: int, rng: torch.Generator) -> Batch:
+    """Three lags, mostly of the first four, from every third week."""
+    panel, device = features.panel, rng.device
+    rows = torch.randperm(panel.series_count, generator=rng, device=device)[:series]
+    offsets = 3 * torch.arange(16, device=device)
+    odds = torch.tensor([4.0, 4, 4, 6] + [0.7] * (LONGEST_HORIZON - 4), device=device)
+    lags = torch.multinomial(odds.expand(len(rows) * len(offsets), -1), 3, generator=rng)
+    lags = lags.view(len(rows), len(offsets), 3)
+    first_origin = panel.week_count - 4 - offsets[-1] - rows % 11
+    return training_batch(features, rows, first_origin, offsets, lags, panel.week_count, rng)
