@@ -2,6 +2,7 @@ import os
 import re
 import signal
 import time
+from pathlib import Path
 from unittest.mock import Mock
 
 import dagster as dg
@@ -25,6 +26,17 @@ def process_of(instance, run):
     raise TimeoutError(run)
 
 
+def hang(process):
+    """Not in the middle of a write, when it would hold Dagster's databases locked."""
+    while True:
+        os.kill(process, signal.SIGSTOP)
+        time.sleep(0.1)
+        if not re.search(rf"POSIX +ADVISORY +WRITE +{process} ", Path("/proc/locks").read_text()):
+            return
+        os.kill(process, signal.SIGCONT)
+        time.sleep(0.01)
+
+
 def test_a_backfills_weeks_share_a_process_and_each_may_stop_alone(site):
     site.add(shop(12))
     with serving(site.root) as ui, open_instance(site.project) as instance:
@@ -34,7 +46,7 @@ def test_a_backfills_weeks_share_a_process_and_each_may_stop_alone(site):
         assert process_of(instance, runs[1]) == first
         os.kill(first, signal.SIGKILL)
 
-        os.kill(process_of(instance, runs[2]), signal.SIGSTOP)  # as if it hung
+        hang(process_of(instance, runs[2]))
         assert ui.ask(TERMINATE, run=runs[2]["runId"]) == {"__typename": "TerminateRunSuccess"}
 
         statuses = [run["status"] for run in ui.runs(backfill, count=4, until="endTime")]
