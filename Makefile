@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: demo ui test test-moirai lint
@@ -12,9 +12,9 @@ ui: .venv/.installed
 test: .venv/.installed
 	$(BIN)/pytest -q
 
-# Moirai's library needs an older torch, and several GB of its own.
+# Moirai's library needs an older Python and torch, and several GB of its own.
 test-moirai: .venv/.installed
-	$(PYTHON) -m venv .venv/moirai
+	python3.12 -m venv .venv/moirai
 	.venv/moirai/bin/pip install --quiet uni2ts
 	MOIRAI_PYTHON=$(CURDIR)/.venv/moirai/bin/python $(BIN)/pytest -q -k moirai
 

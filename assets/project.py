@@ -21,7 +21,7 @@ class Project:
     settings: Settings
 
     @classmethod
-    def open(cls, root: Path) -> "Project":
+    def open(cls, root: Path) -> Project:
         project = cls(root.resolve(), Settings.load(root / SETTINGS_FILE))
         marker = project.data / "FORMAT"
         if not marker.exists():

@@ -3,7 +3,7 @@
 import tomllib
 from datetime import date, time
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -225,9 +225,6 @@ class Settings(Section):
         return validated(cls, parse_toml(path.read_text("utf-8-sig", "replace"), path), path)
 
 
-S = TypeVar("S", bound=Section)
-
-
 def parse_toml(text: str, source: object) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
@@ -235,7 +232,7 @@ def parse_toml(text: str, source: object) -> dict[str, Any]:
         raise UserError(f"{source} is not valid TOML: {error}") from error
 
 
-def validated(section: type[S], values: dict[str, Any], source: object) -> S:
+def validated[S: Section](section: type[S], values: dict[str, Any], source: object) -> S:
     try:
         return section.model_validate(values)
     except ValidationError as error:

@@ -85,7 +85,7 @@ class Week:
         advice = "deliver it in full, or run with --accept to forecast from what there is"
         return Verdict(f"waiting: {verdict.problem}; {advice}", verdict.warnings)
 
-    def at(self, monday: date) -> "Week":
+    def at(self, monday: date) -> Week:
         """Another week of the same retailer, on the same deliveries."""
         if monday != self.monday and monday not in self._others:
             self._others[monday] = replace(self, monday=monday, load_number=self.held.load_number)
@@ -97,7 +97,7 @@ class Week:
         return {}
 
     @cached_property
-    def _others(self) -> dict[date, "Week"]:
+    def _others(self) -> dict[date, Week]:
         return {}
 
     @property

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass, replace
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor
 
-T = TypeVar("T")
 YEAR_DAYS = 365.2425
 
 
@@ -46,7 +45,7 @@ class Panel:
         return self.volume.shape[2] > 1
 
 
-def map_tensors(holder: T, change: Callable[[Tensor], Tensor]) -> T:
+def map_tensors[T](holder: T, change: Callable[[Tensor], Tensor]) -> T:
     """A copy of a panel, or of what is built on one, with each of its tensors changed."""
 
     def changed(value: Any) -> Any:

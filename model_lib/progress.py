@@ -3,9 +3,6 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import TypeVar
-
-T = TypeVar("T")
 
 listener: ContextVar[Callable[[str, int, int], None]] = ContextVar(
     "listener", default=lambda label, done, total: None
@@ -17,7 +14,7 @@ def report(label: str, done: int, total: int) -> None:
     listener.get()(label, done, total)
 
 
-def track(label: str, items: Sequence[T]) -> Iterator[T]:
+def track[T](label: str, items: Sequence[T]) -> Iterator[T]:
     for done, item in enumerate(items):
         report(label, done, len(items))
         yield item

@@ -224,13 +224,13 @@ def prune(
     say(f"Removed {publications:,} publications and {models:,} sets of models.")
 
 
-def _open(folder: Path) -> "Project":
+def _open(folder: Path) -> Project:
     from assets.project import Project
 
     return Project.open(folder)
 
 
-def _names(project: "Project", retailer: str | None) -> list[str]:
+def _names(project: Project, retailer: str | None) -> list[str]:
     if not project.settings.retailers:
         raise UserError(f"{project.root} has no retailer; add one with `shelfcast init`")
     if retailer:
@@ -238,7 +238,7 @@ def _names(project: "Project", retailer: str | None) -> list[str]:
     return [retailer] if retailer else list(project.settings.retailers)
 
 
-def _only(project: "Project", retailer: str | None) -> str:
+def _only(project: Project, retailer: str | None) -> str:
     names = _names(project, retailer)
     if len(names) > 1:
         raise UserError(f"choose one of {', '.join(names)} with --retailer")

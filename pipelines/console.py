@@ -54,7 +54,7 @@ def progress_bars() -> Iterator[None]:
             progress.listener.reset(token)
 
 
-def print_table(rows: "pl.DataFrame", formats: Mapping[str, str] | None = None) -> None:
+def print_table(rows: pl.DataFrame, formats: Mapping[str, str] | None = None) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
@@ -73,14 +73,14 @@ def print_table(rows: "pl.DataFrame", formats: Mapping[str, str] | None = None) 
     )
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for row in rows.head(MOST_ROWS).iter_rows():
-        table.add_row(*map(cell, rows.columns, row))
+        table.add_row(*map(cell, rows.columns, row, strict=True))
     # A table wider than the terminal wraps, which is better than digits being cut off.
     Console(width=10_000).print(table)
     if rows.height > MOST_ROWS:
         say(f"The first {MOST_ROWS} of {rows.height:,} rows.")
 
 
-def print_leaderboard(board: "pl.DataFrame", comparison: "pl.DataFrame") -> None:
+def print_leaderboard(board: pl.DataFrame, comparison: pl.DataFrame) -> None:
     say("Product-week totals over eight origins. The figures before mase are at lag 3.")
     say("low and high are wmape's 90% interval; tied is within noise of the best model.")
     noise = comparison.filter(segment="all").select(
@@ -94,7 +94,7 @@ def print_leaderboard(board: "pl.DataFrame", comparison: "pl.DataFrame") -> None
     print_table(board, formats | {"bias": "+.2%", "mase": ".3f"})
 
 
-def print_csv(rows: "pl.DataFrame") -> None:
+def print_csv(rows: pl.DataFrame) -> None:
     import csv
 
     writer = csv.writer(sys.stdout, lineterminator="\n")

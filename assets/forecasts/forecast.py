@@ -25,12 +25,12 @@ class WeekModels:
     evidence: Evidence
 
     @classmethod
-    def of(cls, week: Week) -> "WeekModels":
+    def of(cls, week: Week) -> WeekModels:
         lineup = Lineup(week)
         trained = train_models(lineup.retraining, lineup.names)
         return cls(lineup, [each.model for each in trained.values()], evidence_for(lineup))
 
-    def published(self) -> "WeekModels":
+    def published(self) -> WeekModels:
         """Without the baselines that have no part in the blend. The network lends it quantiles."""
         network, *others = self.models
         weights = self.evidence.blend.weights

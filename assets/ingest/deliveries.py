@@ -33,7 +33,7 @@ class Deliveries:
     """The folder of a load that is not committed yet, by its id."""
 
     @classmethod
-    def of(cls, project: Project, retailer: str, load_number: int | None = None) -> "Deliveries":
+    def of(cls, project: Project, retailer: str, load_number: int | None = None) -> Deliveries:
         history = read_commits(project.data, DELIVERIES, retailer)
         if load_number is not None:
             history = history.filter(pl.col("load_number") <= load_number)
@@ -52,7 +52,7 @@ class Deliveries:
             .sort("position")
         )
 
-    def only(self, deliveries: pl.DataFrame) -> "Deliveries":
+    def only(self, deliveries: pl.DataFrame) -> Deliveries:
         return replace(self, history=deliveries)
 
     @property

@@ -100,7 +100,7 @@ def _read_all(root: Path, retailer: Retailer, kind: Kind) -> list[Reading]:
     for path in progress.track(f"Reading {kind.name}", source_files(root, retailer, kind)):
         try:
             readings += list(map(_in_outline, reader.read(path)))
-        except (AmbiguousDatesError, AmbiguousNumbersError):
+        except AmbiguousDatesError, AmbiguousNumbersError:
             doubtful.append(path)
     reader = replace(
         reader,

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
-from typing import TypeVar
 
 from assets.features.store import first_block
 from assets.training.pooled import pretrain_on_pool
@@ -17,8 +16,6 @@ from model_lib.errors import DamagedModelError, ModelError, blaming, first_line
 from model_lib.evaluation.backtest import ORIGIN_COUNT
 from model_lib.forecaster import Forecaster, Pooled
 from model_lib.lag_llama.device import best_device
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ class Lineup:
         name = self.week.project.settings.publish_model
         return name if set(catalog.members(name)) <= set(self.names) else catalog.ZERO_SHOT
 
-    def despite_failures(self, work: Callable[[], T]) -> T:
+    def despite_failures[T](self, work: Callable[[], T]) -> T:
         """Do the work, and do it again without any optional baseline that fails in it."""
         needed = {self.names[0], *catalog.members(self.published), "naive"}
         while True:

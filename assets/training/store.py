@@ -7,7 +7,6 @@ from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
 
 import polars as pl
 
@@ -16,7 +15,6 @@ from assets.storage import discard, fingerprint, staged
 from model_lib.errors import DamagedModelError
 from model_lib.lag_llama.checkpoint import SHIPPED_WEIGHTS
 
-T = TypeVar("T")
 FIRST_RETRAINING = date(2024, 1, 1)
 POOLED = "all.retailers"
 """The pooled model's folder, under a name that no retailer can have."""
@@ -57,7 +55,7 @@ def models_folder(project: Project, name: str, monday: date) -> Path:
     return project.data / "models" / name / f"{monday}-{key}"
 
 
-def kept(
+def kept[T](
     project: Project, folder: Path, load: Callable[[Path], T], make: Callable[[Path], None]
 ) -> T:
     """Load from the folder, having made it first if it is missing or damaged."""

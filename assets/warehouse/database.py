@@ -33,7 +33,7 @@ def keep_views_current(project: Project) -> str | None:
                     connection.begin()
                     define(connection, views, views)
                     connection.commit()
-            except (duckdb.IOException, duckdb.ConnectionException):
+            except duckdb.IOException, duckdb.ConnectionException:
                 return (
                     f"{project.warehouse.name} is open elsewhere, so its views could not be "
                     "brought up to date; close it and run again. `shelfcast query` is not affected."

@@ -19,7 +19,7 @@ class Publication:
     commit: dict[str, Any]
 
     @classmethod
-    def newest(cls, project: Project, retailer: str, origin: date | None = None) -> "Publication":
+    def newest(cls, project: Project, retailer: str, origin: date | None = None) -> Publication:
         """Of one origin, or of the retailer's latest."""
         commits = read_commits(project.data, COMMIT, retailer)
         if origin:

@@ -135,7 +135,10 @@ class DeepAR(Neural):
 class TFT(Neural):
     def make(self, **settings: Any) -> Any:
         loss = MQLoss(quantiles=list(QUANTILES))
-        return models.TFT(hidden_size=64, loss=loss, learning_rate=3e-3, **settings)
+        # One decay comes after the last step. With none, the library passes torch a float step.
+        return models.TFT(
+            hidden_size=64, loss=loss, learning_rate=3e-3, num_lr_decays=1, **settings
+        )
 
     def mean(self, rows: pl.DataFrame, quantiles: Tensor) -> Tensor:
         """Medians of days would add up to too low a week."""

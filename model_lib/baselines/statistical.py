@@ -130,5 +130,5 @@ def without_gaps(sales: Weekly) -> Weekly:
     observed = np.flatnonzero(~np.isnan(sales))
     if not len(observed):
         return sales[:0]
-    weeks = np.arange(max(observed[0], len(sales) - HISTORY_WEEKS), len(sales))
+    weeks = np.arange(max(int(observed[0]), len(sales) - HISTORY_WEEKS), len(sales))
     return np.asarray(np.interp(weeks, observed, sales[observed]))

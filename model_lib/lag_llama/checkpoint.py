@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
@@ -18,11 +18,10 @@ from model_lib.lag_llama.network import Network, NetworkConfig
 SHIPPED_WEIGHTS = Path(__file__).with_name("weights") / "lag-llama-retail.safetensors"
 FORMAT_VERSION = 1
 CHECKPOINT_FILE = "checkpoint.safetensors"
-N = TypeVar("N", bound=nn.Module)
 
 
 @dataclass(frozen=True)
-class Checkpoint(Generic[N]):
+class Checkpoint[N: nn.Module]:
     network: N
     trained_through: date | None = None
     """The last day of real sales that the weights have seen. None: simulated sales alone."""

@@ -1,19 +1,15 @@
 """Where networks run, and in what precision."""
 
-from typing import TypeVar
-
 import torch
 
 from model_lib.panel import map_tensors
-
-T = TypeVar("T")
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def on_device(holder: T, device: torch.device) -> T:
+def on_device[T](holder: T, device: torch.device) -> T:
     return map_tensors(holder, lambda values: values.to(device))
 
 

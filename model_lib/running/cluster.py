@@ -7,12 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from model_lib import progress
 from model_lib.errors import UserError, first_line
 
-T = TypeVar("T")
 WAIT_SECONDS = 30
 
 _cluster: ContextVar[tuple[str, Path] | None] = ContextVar("cluster", default=None)
@@ -28,7 +27,7 @@ def on_cluster(scheduler: str | None, shared_folder: Path) -> Iterator[None]:
         _cluster.reset(token)
 
 
-def run_all(label: str, tasks: Sequence[Callable[[], T]]) -> list[T]:
+def run_all[T](label: str, tasks: Sequence[Callable[[], T]]) -> list[T]:
     """Each task's result, in order."""
     cluster = _cluster.get()
     if cluster and tasks:
@@ -36,7 +35,7 @@ def run_all(label: str, tasks: Sequence[Callable[[], T]]) -> list[T]:
     return _on_cores(label, tasks) if len(tasks) > 1 else [task() for task in tasks]
 
 
-def _on_cores(label: str, tasks: Sequence[Callable[[], T]]) -> list[T]:
+def _on_cores[T](label: str, tasks: Sequence[Callable[[], T]]) -> list[T]:
     """A core for each task is faster than all cores on each of its many small operations."""
     import torch  # Dagster loads this module with the definitions, long before any tensor.
 
@@ -50,7 +49,7 @@ def _on_cores(label: str, tasks: Sequence[Callable[[], T]]) -> list[T]:
         torch.set_num_threads(cores)
 
 
-def _on_workers(
+def _on_workers[T](
     label: str, tasks: Sequence[Callable[[], T]], scheduler: str, shared_folder: Path
 ) -> list[T]:
     """Tasks travel as files, so the scheduler can give a lost worker's to another."""

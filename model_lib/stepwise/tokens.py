@@ -111,7 +111,7 @@ def _next_step(values: Tensor) -> Tensor:
 
 def _time_features(first_day: date, days: Tensor) -> Tensor:
     """Second, minute and hour, all at midnight; then the day of the week, month and year."""
-    dates = np.datetime64(first_day) + days.numpy()
+    dates = np.datetime64(first_day) + days.numpy().astype("timedelta64[D]")
     weekday = (days + first_day.weekday()) % 7
     of_month, of_year = (
         torch.from_numpy((dates - dates.astype(f"datetime64[{unit}]")).astype(int)) for unit in "MY"
