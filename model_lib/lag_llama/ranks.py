@@ -1,6 +1,7 @@
 """Lightning's DDP, listening only on the address that it is given."""
 
 import os
+import signal
 import socket
 
 import torch.distributed as distributed
@@ -29,3 +30,7 @@ class BoundDDP(DDPStrategy):
             world_size=self.world_size,
         )
         super().setup_distributed()
+
+    def on_train_start(self) -> None:
+        """Lightning's handler talks to the other ranks in the middle of a step, and so hangs."""
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
