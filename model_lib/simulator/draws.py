@@ -18,6 +18,7 @@ class Draws:
         self.sizes, self.rng = sizes, rng
         self.week = torch.arange(sizes[4], device=rng.device)[:, None]
         self.day = 7 * self.week + torch.arange(7, device=rng.device)
+        self.zero = torch.zeros((), device=rng.device)
 
     def _shape(self, axes: str) -> list[int]:
         return [size if axis in axes else 1 for axis, size in zip(AXES, self.sizes, strict=True)]
@@ -34,6 +35,10 @@ class Draws:
 
     def chance(self, axes: str, probability: float | Tensor) -> Tensor:
         return (self.uniform(axes) < probability).float()
+
+    def trait(self, share: float, low: float, high: float) -> Tensor:
+        """A quantity that this share of shops have, and that is zero in the rest."""
+        return self.chance(SHOP, share) * self.uniform(SHOP, low, high)
 
     def habit(self, low: float, high: float, axes: str = PRODUCT, scatter: float = 0.4) -> Tensor:
         """A positive quantity that is typical of a shop, and scattered along `axes` within it."""

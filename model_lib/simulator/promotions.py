@@ -42,6 +42,7 @@ def promotions(draws: Draws, liveliness: Tensor) -> Promotions:
         return (scatter * hold(weekly, is_new)).exp()
 
     depth = draws.habit(0.07, 0.3, scatter=0.3) * each_promotion(draws.uniform(SHOP, 0.1, 0.7))
+    depth = depth * _policy(draws) ** 0.5
     # Many shops return to a few price points.
     step = draws.uniform(PRODUCT, 0.06, 0.16)
     depth = torch.where(draws.chance(SHOP, 0.4) > 0, (depth / step).ceil() * step, depth)
@@ -49,27 +50,26 @@ def promotions(draws: Draws, liveliness: Tensor) -> Promotions:
     is_multibuy = is_on * hold(draws.chance(PRODUCT + WEEK, draws.uniform(SHOP, -0.3, 0.6)), is_new)
     supports = (_support(draws, is_on, is_new), _support(draws, is_on, is_new))
 
-    elasticity = draws.habit(0.5, 3.6, scatter=0.3) * (0.12 * draws.normal(SERIES)).exp()
+    elasticity = draws.habit(0.5, 4.2, scatter=0.3) * (0.12 * draws.normal(SERIES)).exp()
     # A small cut may pass unnoticed, and an advertised one is noticed more.
     cut = -(1 - depth).log()
     cut = cut * (cut / 0.25 + 1e-3) ** draws.uniform(SHOP, -0.2, 0.5)
-    expected = is_on * draws.habit(0.05, 0.8) + elasticity * cut
+    noticed = 1 - draws.trait(0.5, 0, 0.7) * (1 - supports[0].maximum(supports[1]))
+    expected = (is_on * draws.habit(0.05, 0.8) + elasticity * cut) * noticed
     expected = expected + is_multibuy * 0.25 * draws.normal(SHOP)
     for support in supports:
-        gain = draws.habit(0.08, 0.8) + elasticity * cut * draws.uniform(SHOP, -0.3, 0.5).clamp(0)
+        gain = draws.habit(0.08, 0.8) + elasticity * cut * draws.trait(0.6, 0, 0.5)
         expected = expected + support * gain * draws.chance(SHOP, 0.65)
-    expected = 4 * (liveliness**2 * expected / 4).tanh()
+    expected = 5 * (liveliness**2 * expected / 5).tanh()
     lift = expected * _appetite(draws, is_on) * each_promotion(draws.uniform(SHOP, 0.05, 0.4))
-    lift = 5 * (lift / 5).tanh()
-    dip = delay(lift, 1) * (1 - is_on) * draws.uniform(SHOP, -0.1, 0.2).clamp(min=0)
-    rivals = (lift.sum(2, keepdim=True) - lift) / max(1, draws.sizes[2] - 1)
-    taken = rivals * draws.uniform(SHOP, -0.3, 0.8).clamp(min=0) * draws.uniform(PRODUCT, 0.5, 1.5)
+    lift = 6 * (lift / 6).tanh()
 
-    repricing = draws.chance(PRODUCT + WEEK, draws.log_uniform(SHOP, 0.005, 0.15))
-    log_regular = (repricing * (0.01 + 0.06 * draws.normal(PRODUCT + WEEK))).cumsum(-2)
+    log_regular = _repricing(draws)
     regular_price = (
         log_regular + 1 + 0.6 * draws.normal(PRODUCT) + 0.04 * draws.normal(REGION)
     ).exp()
+    # Shoppers get used to a price.
+    log_felt = log_regular - draws.trait(0.5, 0, 1) * 0.1 * fade(log_regular, 0.9 + draws.zero)
     receipts = 0.03 * draws.chance(SHOP, 0.3) * draws.normal(SERIES + WEEK)
     return Promotions(
         is_planned=_as_recorded(draws, is_on),
@@ -78,9 +78,38 @@ def promotions(draws: Draws, liveliness: Tensor) -> Promotions:
         regular_price=regular_price,
         supports=supports,
         expected_lift=expected,
-        lift=lift - dip - taken,
-        price_effect=-log_regular * elasticity * draws.uniform(SHOP, 0.1, 0.9) * liveliness,
+        lift=lift + _aftermath(draws, lift) * (1 - is_on) - _taken_by_rivals(draws, lift),
+        price_effect=-log_felt * elasticity * draws.uniform(SHOP, 0.1, 0.9) * liveliness,
     )
+
+
+def _repricing(draws: Draws) -> Tensor:
+    """The log of the regular price: small steps, and in some shops months at a lower price."""
+    is_repriced = draws.chance(PRODUCT + WEEK, draws.log_uniform(SHOP, 0.005, 0.15))
+    steps = (is_repriced * (0.01 + 0.06 * draws.normal(PRODUCT + WEEK))).cumsum(-2)
+    is_rolled_back = draws.spells(PRODUCT, draws.trait(0.35, 0.005, 0.04), 0.1)
+    return steps - is_rolled_back * hold(draws.uniform(PRODUCT + WEEK, 0, 0.4), 1 - is_rolled_back)
+
+
+def _policy(draws: Draws) -> Tensor:
+    """How keenly each product is promoted, which in some shops changes a few times a year."""
+    is_revised = draws.chance(PRODUCT + WEEK, 0.03)
+    return (hold(draws.normal(PRODUCT + WEEK), is_revised) * draws.trait(0.5, 0.1, 0.9)).exp()
+
+
+def _aftermath(draws: Draws, lift: Tensor) -> Tensor:
+    """Full larders make a dip of a week or several, and a display left standing makes a tail."""
+    memory = draws.trait(0.4, 0, 0.8)
+    dip = (1 - memory) ** 0.5 * fade(delay(lift, 1), memory) * draws.trait(0.6, 0, 0.2)
+    return delay(lift, 1) * draws.trait(0.25, 0, 0.3) - dip
+
+
+def _taken_by_rivals(draws: Draws, lift: Tensor) -> Tensor:
+    """Leading brands take more than their share, and some products have more to lose."""
+    clout = (draws.normal(PRODUCT) * draws.uniform(SHOP)).exp()
+    others = clout.sum(2, keepdim=True) - clout + 1e-3
+    rivals = ((clout * lift).sum(2, keepdim=True) - clout * lift) / others
+    return rivals * draws.trait(0.7, 0, 0.8) * draws.uniform(PRODUCT, 0.3, 1.7)
 
 
 def _appetite(draws: Draws, is_on: Tensor) -> Tensor:
@@ -94,7 +123,7 @@ def _appetite(draws: Draws, is_on: Tensor) -> Tensor:
 
 def _calendar(draws: Draws) -> Tensor:
     """Mostly chain-wide runs: some on a cycle, some shared by a category or a shop, some local."""
-    starts = draws.habit(0.03, 0.4, scatter=0.6).clamp(max=0.6)
+    starts = (draws.habit(0.03, 0.4, scatter=0.6) * _policy(draws)).clamp(max=0.6)
     ends = draws.uniform(SHOP, 0.15, 1.1) * draws.uniform(PRODUCT, 0.7, 1.3)
     period = draws.uniform(PRODUCT, 3, 10).floor()
     cycle = (draws.week + draws.uniform(PRODUCT, 0, 9).floor()) % period < draws.uniform(
@@ -114,6 +143,8 @@ def _calendar(draws: Draws) -> Tensor:
 def _support(draws: Draws, is_on: Tensor, is_new: Tensor) -> Tensor:
     """A mailer or a display, in some share of the stores: behind a promotion, or on its own."""
     backed = is_on * hold(draws.chance(PRODUCT + WEEK, draws.uniform(SHOP, 0.2, 1.0)), is_new)
+    is_over = draws.chance(PRODUCT + WEEK, draws.trait(0.4, 0.3, 1)) * (is_new == 0)
+    backed = backed * (1 - is_over)
     alone = draws.spells(PRODUCT, draws.log_uniform(SHOP, 0.002, 0.1), 0.5)
     share = 1 - draws.chance(SHOP, 0.5) * draws.uniform(PRODUCT + WEEK) ** 2
     return backed.maximum(alone * draws.chance(SHOP, 0.5)) * share

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor
 
 from model_lib.panel import YEAR_DAYS
@@ -29,7 +28,7 @@ class Holidays:
 
 def trends(draws: Draws, unrest: Tensor) -> Tensor:
     """Drift, level shifts and weekly shocks, at every level from the shop to the series."""
-    total = torch.zeros(())
+    total = draws.zero
     for axes, size in (
         (SHOP, 0.2),
         (REGION, 0.15),
@@ -51,7 +50,7 @@ def trends(draws: Draws, unrest: Tensor) -> Tensor:
 
 def seasons(draws: Draws, day: Tensor) -> Tensor:
     """What repeats each year. `day` counts days from the start of some year."""
-    total = torch.zeros(())
+    total = draws.zero
     strength = draws.log_uniform(SHOP, 0.15, 1.6)
     for axes, size in ((SHOP, 0.3), (CATEGORY, 0.6), (PRODUCT, 0.7)):
         phase = 2 * math.pi * day[:, 3:4] / YEAR_DAYS
@@ -73,8 +72,8 @@ def holidays(draws: Draws, day: Tensor) -> Holidays:
     year = (day / YEAR_DAYS).floor()
     moving = 85 + (year * 19 + draws.uniform(SHOP, 0, 30)) % 30
     fixed = [draws.uniform(SHOP, 0, 365) for _ in range(4)]
-    is_holiday = is_ahead = effect = torch.zeros(())
-    for date in (moving, torch.tensor(358.0), *fixed):
+    is_holiday = is_ahead = effect = draws.zero
+    for date in (moving, 358 + draws.zero, *fixed):
         wait = (date - day) % YEAR_DAYS
         today, ahead = (wait < 1).float(), ((wait >= 1) & (wait < 8)).float()
         rush = 0.12 + 0.3 * draws.normal(PRODUCT) * draws.log_uniform(CATEGORY, 0.1, 2.5)

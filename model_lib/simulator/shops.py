@@ -14,6 +14,11 @@ from model_lib.simulator.draws import PRODUCT, REGION, SERIES, SHOP, WEEK, Draws
 from model_lib.simulator.promotions import promotions
 
 NAMED_COVARIATES = ("mailer", "display", "event", "weather", "benefit_day")
+SHAPES = (
+    *((2, 6, 1), (4, 12, 1), (16, 4, 1), (1, 60, 1), (1, 3, 1), (4, 6, 3), (6, 3, 3)),
+    *((1, 6, 8), (4, 3, 6), (3, 2, 14), (1, 8, 24), (1, 1, 20)),
+)
+"""A shop's categories, products in each, and regions."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,7 @@ class Simulation:
 
 def random_market(series: int, rng: random.Random) -> Market:
     """A market of about `series` series, whose exports have a random choice of columns."""
-    categories, products, regions = rng.choice(
-        [(2, 6, 1), (4, 12, 1), (16, 4, 1), (4, 6, 3), (6, 3, 3), (1, 6, 8), (4, 3, 6), (3, 2, 14)]
-    )
+    categories, products, regions = rng.choice(SHAPES)
     chances = {
         ("is_promo",): 0.65,
         ("price",): 0.65,
@@ -161,7 +164,7 @@ def _other_covariates(
         "weather": 0.7 * summer + 0.4 * draws.wander(REGION, draws.uniform(SHOP, 0.2, 0.8)),
         "benefit_day": (month_day < 10).float(),
     }
-    effect = torch.zeros(())
+    effect = draws.zero
     for values in named.values():
         strength = draws.log_uniform(SHOP, 0.02, 0.3) * draws.chance(SHOP, 0.4)
         effect = effect + values * strength * (0.6 + 0.7 * draws.normal(PRODUCT))
