@@ -17,7 +17,7 @@ from model_lib.lag_llama.inference import predict_batch
 from model_lib.lag_llama.network import Network
 from model_lib.lag_llama.training import Learner, Recipe, train, train_while_it_helps
 
-BATCH_SIZE = 48
+BATCH_SIZE = 64
 LEARNING_RATE = 1e-3
 KEPT_SHARE = 0.5
 """The result lies this far from the starting weights to the trained ones, which overfit alone."""

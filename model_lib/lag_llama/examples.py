@@ -28,8 +28,7 @@ def real_batches(
         rows = popular_series(features, until, share, rng)
         reach = min(max(until - int(offsets[-1]), 2), 130)
         age = (reach * torch.rand(share, generator=rng) ** 1.5).long()
-        # More lags would ask about the same weeks again, at twice the cost and no gain.
-        lags = torch.randint(horizon, (share, len(offsets), 2), generator=rng)
+        lags = torch.randint(horizon, (share, len(offsets), 4), generator=rng)
         first_origin = until - 1 - offsets[-1] - age
         return training_batch(features, rows, first_origin, offsets, lags, until, rng)
 
