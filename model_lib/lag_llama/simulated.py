@@ -11,33 +11,40 @@ from model_lib.features.batches import Batch, training_batch
 from model_lib.features.totals import FEW_REGIONS, Totals
 from model_lib.simulator import random_market, simulate
 
-MARKETS_AT_ONCE = 32
 BATCHES_PER_MARKET = 4
-READINGS = 3
-"""How often a series is trained on, on average, which spreads the cost of simulating it."""
+BATCHES_PER_POOL = 96
+SAMPLED_SHARE = 0.5
+"""Of a market's series. Those of one shop are alike, so more shops teach more."""
+READINGS = {"cpu": 1, "cuda": 3}
+"""How often a series is trained on. Simulating is most of the work only on a GPU."""
 
 
 def simulated_batches(size: int, seed: int, device: torch.device) -> Iterator[Batch]:
-    """Endless batches from a pool of the latest markets, where each new one ousts the oldest."""
-    rng, series = torch.Generator(device).manual_seed(seed), BATCHES_PER_MARKET * size
-    markets = simulated_markets(series, random.Random(seed), rng)
-    capacity, written = MARKETS_AT_ONCE * series, 0
+    """Endless batches, each a mixture of many markets."""
+    rng, capacity = torch.Generator(device).manual_seed(seed), BATCHES_PER_POOL * size
+    markets = simulated_markets(BATCHES_PER_MARKET * size, random.Random(seed), rng)
     pool = Batch(*(field.new_empty(capacity, *field.shape[1:]) for field in next(markets)))
-    for market in markets:
-        count = len(market.lags)
-        places = torch.arange(written, written + count, device=device) % capacity
+    while True:
+        _refill(pool, markets)
+        for _ in range(READINGS[device.type]):
+            for rows in torch.randperm(capacity, generator=rng, device=device).split(size):
+                yield Batch(*(field[rows] for field in pool))
+
+
+def _refill(pool: Batch, markets: Iterator[Batch]) -> None:
+    filled = 0
+    while room := len(pool.lags) - filled:
+        market = next(markets)
+        count = min(room, len(market.lags))
         for held, new in zip(pool, market, strict=True):
-            held[places] = new
-        written += count
-        for _ in range(READINGS * count // size if written >= capacity else 0):
-            rows = torch.randint(capacity, (size,), generator=rng, device=device)
-            yield Batch(*(field[rows] for field in pool))
+            held[filled : filled + count] = new[:count]
+        filled += count
 
 
 def simulated_markets(series: int, choices: random.Random, rng: torch.Generator) -> Iterator[Batch]:
     """Up to that many series of each market, then its products' totals if those are forecast."""
     while True:
-        market = random_market(series, choices)
+        market = random_market(round(series / SAMPLED_SHARE), choices)
         features = build_features(simulate(market, rng).panel, market.weeks)
         yield _last_year(features, series, rng)
         if market.regions > FEW_REGIONS:

@@ -33,7 +33,7 @@ class Promotions:
     price_effect: Tensor
 
 
-def promotions(draws: Draws, liveliness: Tensor) -> Promotions:
+def promotions(draws: Draws, sway: Tensor) -> Promotions:
     is_on = _calendar(draws)
     is_new = (is_on != delay(is_on, 1)) + draws.chance(PRODUCT + WEEK, draws.uniform(SHOP, 0, 0.7))
 
@@ -50,7 +50,7 @@ def promotions(draws: Draws, liveliness: Tensor) -> Promotions:
     is_multibuy = is_on * hold(draws.chance(PRODUCT + WEEK, draws.uniform(SHOP, -0.3, 0.6)), is_new)
     supports = (_support(draws, is_on, is_new), _support(draws, is_on, is_new))
 
-    elasticity = draws.habit(0.5, 4.2, scatter=0.3) * (0.12 * draws.normal(SERIES)).exp()
+    elasticity = draws.habit(0.8, 4.2, scatter=0.3) * (0.12 * draws.normal(SERIES)).exp()
     # A small cut may pass unnoticed, and an advertised one is noticed more.
     cut = -(1 - depth).log()
     cut = cut * (cut / 0.25 + 1e-3) ** draws.uniform(SHOP, -0.2, 0.5)
@@ -58,11 +58,11 @@ def promotions(draws: Draws, liveliness: Tensor) -> Promotions:
     expected = (is_on * draws.habit(0.05, 0.8) + elasticity * cut) * noticed
     expected = expected + is_multibuy * 0.25 * draws.normal(SHOP)
     for support in supports:
-        gain = draws.habit(0.08, 0.8) + elasticity * cut * draws.trait(0.6, 0, 0.5)
-        expected = expected + support * gain * draws.chance(SHOP, 0.65)
-    expected = 5 * (liveliness**2 * expected / 5).tanh()
-    lift = expected * _appetite(draws, is_on) * each_promotion(draws.uniform(SHOP, 0.05, 0.4))
-    lift = 6 * (lift / 6).tanh()
+        gain = draws.habit(0.12, 1.0) + elasticity * cut * draws.trait(0.6, 0, 0.5)
+        expected = expected + support * gain * draws.chance(SHOP, 0.85)
+    expected = sway**2 * expected
+    luck = each_promotion(draws.uniform(SHOP, 0.03, 0.33))
+    lift = _saturated(expected * _appetite(draws, is_on) * luck)
 
     log_regular = _repricing(draws)
     regular_price = (
@@ -77,10 +77,15 @@ def promotions(draws: Draws, liveliness: Tensor) -> Promotions:
         price=regular_price * (1 - depth) * receipts.exp(),
         regular_price=regular_price,
         supports=supports,
-        expected_lift=expected,
+        expected_lift=_saturated(expected),
         lift=lift + _aftermath(draws, lift) * (1 - is_on) - _taken_by_rivals(draws, lift),
-        price_effect=-log_felt * elasticity * draws.uniform(SHOP, 0.1, 0.9) * liveliness,
+        price_effect=-log_felt * elasticity * draws.uniform(SHOP, 0.1, 0.9) * sway,
     )
+
+
+def _saturated(lift: Tensor) -> Tensor:
+    """Nearly unchanged up to a tenfold rise in sales, and never past a hundredfold."""
+    return lift / (1 + (lift / 4.6) ** 4) ** 0.25
 
 
 def _repricing(draws: Draws) -> Tensor:
@@ -117,13 +122,13 @@ def _appetite(draws: Draws, is_on: Tensor) -> Tensor:
     memory = draws.uniform(SHOP, 0, 0.8)
     fatigue = (1 - memory) * fade(delay(is_on, 1), memory)
     drift = 0.25 * draws.wander(PRODUCT, draws.uniform(SHOP, 0.9, 0.97))
-    wear = 1 - fatigue * draws.uniform(SHOP, -0.2, 0.55).clamp(min=0)
-    return 1.1 * wear * (drift * draws.uniform(SHOP, -0.1, 0.3).clamp(min=0)).exp()
+    wear = 1 - fatigue * draws.trait(0.75, 0, 0.55)
+    return 1.1 * wear * (drift * draws.trait(0.75, 0, 0.3)).exp()
 
 
 def _calendar(draws: Draws) -> Tensor:
     """Mostly chain-wide runs: some on a cycle, some shared by a category or a shop, some local."""
-    starts = (draws.habit(0.03, 0.4, scatter=0.6) * _policy(draws)).clamp(max=0.6)
+    starts = (draws.habit(0.04, 0.45, scatter=0.6) * _policy(draws)).clamp(max=0.6)
     ends = draws.uniform(SHOP, 0.15, 1.1) * draws.uniform(PRODUCT, 0.7, 1.3)
     period = draws.uniform(PRODUCT, 3, 10).floor()
     cycle = (draws.week + draws.uniform(PRODUCT, 0, 9).floor()) % period < draws.uniform(

@@ -60,8 +60,8 @@ def seasons(draws: Draws, day: Tensor) -> Tensor:
         )
         pattern = waves * draws.log_uniform(axes, 0.03, 0.7)
         for peak in (draws.uniform(SHOP, 0, 365), draws.uniform(axes, 0, 365), 328, 354):
-            height = (0.4 + 0.7 * draws.normal(axes)) * draws.chance(axes, 0.4)
-            pattern = pattern + height * _bump(day, peak, draws.log_uniform(axes, 2, 20))
+            height = (0.25 + 0.7 * draws.normal(axes)) * draws.chance(axes, 0.4)
+            pattern = pattern + height * _rush(draws, day, peak, axes)
         total = total + size * (pattern + _same_week_each_year(draws, axes))
     local = 0.4 * _same_week_each_year(draws, SERIES)
     return strength * (total * (0.2 * draws.normal(SERIES)).exp() + local)
@@ -98,8 +98,10 @@ def weekdays(draws: Draws, exposure: Tensor) -> Tensor:
     ) + exposure * weather
 
 
-def _bump(day: Tensor, peak: Tensor | float, width: Tensor) -> Tensor:
+def _rush(draws: Draws, day: Tensor, peak: Tensor | float, axes: str) -> Tensor:
+    """It builds up to its peak more slowly than it dies away."""
     distance = (day - peak + 182) % YEAR_DAYS - 182
+    width = draws.log_uniform(axes, 2.5, 25) * draws.uniform(axes, 0.15, 1) ** (distance > 0)
     return (-((distance / width) ** 2)).clamp(min=-30).exp()
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from model_lib.columns import CALENDAR_FLAGS
 from model_lib.panel import YEAR_DAYS, Panel, day_number
 from model_lib.simulator import seasons, shelves
-from model_lib.simulator.draws import PRODUCT, REGION, SERIES, SHOP, WEEK, Draws
+from model_lib.simulator.draws import CATEGORY, PRODUCT, REGION, SERIES, SHOP, WEEK, Draws
 from model_lib.simulator.promotions import promotions
 
 NAMED_COVARIATES = ("mailer", "display", "event", "weather", "benefit_day")
@@ -83,8 +83,10 @@ def simulate(market: Market, rng: torch.Generator) -> Simulation:
     liveliness = 1 - draws.chance(SHOP, 0.25) * draws.uniform(SHOP, 0.6, 0.95)
     is_still = draws.chance(SHOP, 0.03)
     liveliness = torch.where(is_still > 0, draws.log_uniform(SHOP, 1e-3, 0.02), liveliness)
-    plan, holidays = promotions(draws, liveliness), seasons.holidays(draws, day)
-    named, named_effect = _other_covariates(draws, day, holidays.is_holiday)
+    # A calm shop's plans may still move its sales.
+    sway = liveliness ** draws.uniform(SHOP, 0.3, 1).maximum(is_still)
+    plan, holidays = promotions(draws, sway), seasons.holidays(draws, day)
+    named, named_effect = _other_covariates(draws, day, holidays.is_holiday, market.columns)
     first_promotion_day = draws.uniform(SHOP, 0, 7) * draws.chance(SHOP, 0.35)
 
     def by_day(weekly: Tensor) -> Tensor:
@@ -93,7 +95,7 @@ def simulate(market: Market, rng: torch.Generator) -> Simulation:
     log_demand = seasons.trends(draws, liveliness * draws.log_uniform(SHOP, 0.3, 1.7))
     log_demand = log_demand + plan.price_effect
     calendar = seasons.seasons(draws, day) + holidays.effect + seasons.paydays(draws, day)
-    log_demand = log_demand - log_demand.mean(-2, keepdim=True) + liveliness * named_effect
+    log_demand = log_demand - log_demand.mean(-2, keepdim=True) + sway * named_effect
     log_demand = log_demand + calendar * (1 - is_still)
     size = draws.habit(*market.daily_units, scatter=0.9) * (0.4 * draws.normal(SERIES)).exp()
     size = size / (liveliness + is_still) ** 2
@@ -154,7 +156,7 @@ def simulate(market: Market, rng: torch.Generator) -> Simulation:
 
 
 def _other_covariates(
-    draws: Draws, day: Tensor, is_holiday: Tensor
+    draws: Draws, day: Tensor, is_holiday: Tensor, columns: tuple[str, ...]
 ) -> tuple[dict[str, Tensor], Tensor]:
     """Covariates that a user might name, and their joint effect on log demand."""
     month_day = (day - draws.uniform(REGION, 0, 4)) % (YEAR_DAYS / 12)
@@ -165,7 +167,9 @@ def _other_covariates(
         "benefit_day": (month_day < 10).float(),
     }
     effect = draws.zero
-    for values in named.values():
-        strength = draws.log_uniform(SHOP, 0.02, 0.3) * draws.chance(SHOP, 0.4)
-        effect = effect + values * strength * (0.6 + 0.7 * draws.normal(PRODUCT))
+    for name, values in named.items():
+        # A shop is likelier to export what moves its sales.
+        matters = draws.chance(SHOP, 0.75 if name in columns else 0.3)
+        response = 0.6 + 0.5 * draws.normal(CATEGORY) + 0.5 * draws.normal(PRODUCT)
+        effect = effect + values * matters * draws.log_uniform(SHOP, 0.025, 0.35) * response
     return named, effect
