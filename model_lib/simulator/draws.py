@@ -48,6 +48,10 @@ class Draws:
         """A weekly AR(1) process with innovations of unit variance."""
         return fade(self.normal(axes + WEEK), persistence)
 
+    def each_year(self, weekly: Tensor) -> Tensor:
+        """The first 52 weeks, over and over."""
+        return weekly[..., self.week[:, 0] % 52, :]
+
     def spells(self, axes: str, starts: float | Tensor, ends: float | Tensor) -> Tensor:
         """Weekly on-off runs, which start and end with the given chances."""
         start, end = self.chance(axes + WEEK, starts), self.chance(axes + WEEK, ends)

@@ -127,7 +127,7 @@ def _appetite(draws: Draws, is_on: Tensor) -> Tensor:
 
 
 def _calendar(draws: Draws) -> Tensor:
-    """Mostly chain-wide runs: some on a cycle, some shared by a category or a shop, some local."""
+    """Mostly chain-wide runs: some on a cycle, shared by a category or a shop, local, or yearly."""
     starts = (draws.habit(0.04, 0.45, scatter=0.6) * _policy(draws)).clamp(max=0.6)
     ends = draws.uniform(SHOP, 0.15, 1.1) * draws.uniform(PRODUCT, 0.7, 1.3)
     period = draws.uniform(PRODUCT, 3, 10).floor()
@@ -142,6 +142,8 @@ def _calendar(draws: Draws) -> Tensor:
         (draws.chance(SHOP, 0.06), draws.spells(SHOP, draws.uniform(SHOP, 0.1, 0.9), 0.8)),
     ):
         is_on = torch.where(share > 0, other, is_on)
+    is_yearly = draws.chance(PRODUCT, draws.trait(0.25, 0.3, 1.5))
+    is_on = torch.where(is_yearly > 0, draws.each_year(is_on), is_on)
     return is_on * draws.chance(PRODUCT, 0.9) * draws.chance(SHOP, 0.9)
 
 

@@ -48,10 +48,13 @@ def trends(draws: Draws, unrest: Tensor) -> Tensor:
     return total
 
 
-def seasons(draws: Draws, day: Tensor) -> Tensor:
+def seasons(draws: Draws, day: Tensor, liveliness: Tensor) -> Tensor:
     """What repeats each year. `day` counts days from the start of some year."""
     total = draws.zero
-    strength = draws.log_uniform(SHOP, 0.15, 1.6)
+    # Sales that are calm otherwise, such as a department's, are often mostly season.
+    strength = draws.log_uniform(SHOP, 0.15, 1.6).maximum(
+        draws.uniform(SHOP, 0, 1.5) * (1 - liveliness)
+    )
     for axes, size in ((SHOP, 0.3), (CATEGORY, 0.6), (PRODUCT, 0.7)):
         phase = 2 * math.pi * day[:, 3:4] / YEAR_DAYS
         waves = sum(
@@ -106,5 +109,5 @@ def _rush(draws: Draws, day: Tensor, peak: Tensor | float, axes: str) -> Tensor:
 
 
 def _same_week_each_year(draws: Draws, axes: str) -> Tensor:
-    pattern = draws.wander(axes, draws.uniform(axes, 0, 0.8))[..., draws.week[:, 0] % 52, :]
+    pattern = draws.each_year(draws.wander(axes, draws.uniform(axes, 0, 0.8)))
     return pattern * draws.habit(0.015, 0.18, axes)

@@ -80,11 +80,11 @@ def simulate(market: Market, rng: torch.Generator) -> Simulation:
     draws = Draws((*sizes, market.weeks, 7), rng)
     day = draws.day + day_number(market.first_day) % YEAR_DAYS
     # Some shops report whole departments, whose sales are far calmer than one product's.
-    liveliness = 1 - draws.chance(SHOP, 0.25) * draws.uniform(SHOP, 0.6, 0.95)
+    liveliness = 1 - draws.trait(0.3, 0.6, 0.95)
     is_still = draws.chance(SHOP, 0.03)
     liveliness = torch.where(is_still > 0, draws.log_uniform(SHOP, 1e-3, 0.02), liveliness)
     # A calm shop's plans may still move its sales.
-    sway = liveliness ** draws.uniform(SHOP, 0.3, 1).maximum(is_still)
+    sway = liveliness ** draws.uniform(SHOP, 0.3, 1.7).maximum(is_still)
     plan, holidays = promotions(draws, sway), seasons.holidays(draws, day)
     named, named_effect = _other_covariates(draws, day, holidays.is_holiday, market.columns)
     first_promotion_day = draws.uniform(SHOP, 0, 7) * draws.chance(SHOP, 0.35)
@@ -94,7 +94,9 @@ def simulate(market: Market, rng: torch.Generator) -> Simulation:
 
     log_demand = seasons.trends(draws, liveliness * draws.log_uniform(SHOP, 0.3, 1.7))
     log_demand = log_demand + plan.price_effect
-    calendar = seasons.seasons(draws, day) + holidays.effect + seasons.paydays(draws, day)
+    calendar = (
+        seasons.seasons(draws, day, liveliness) + holidays.effect + seasons.paydays(draws, day)
+    )
     log_demand = log_demand - log_demand.mean(-2, keepdim=True) + sway * named_effect
     log_demand = log_demand + calendar * (1 - is_still)
     size = draws.habit(*market.daily_units, scatter=0.9) * (0.4 * draws.normal(SERIES)).exp()
