@@ -15,6 +15,7 @@ from model_lib import progress
 from model_lib.errors import DamagedModelError
 from model_lib.features import Features
 from model_lib.features.batches import LARGEST_TARGET, Batch, popular_series, training_batch
+from model_lib.features.tokens import DISCOUNT_FEATURES
 from model_lib.forecaster import Forecast
 from model_lib.lag_llama.checkpoint import load_checkpoint
 from model_lib.lag_llama.inference import predict_batch
@@ -65,7 +66,12 @@ class LightGBM(TokenReader):
         def report(step: lightgbm.callback.CallbackEnv) -> None:
             progress.report(f"Training {self.name}", step.iteration + 1, rounds)
 
-        parameters = PARAMETERS | {"seed": self.options.seed}
+        # Left free, trees that fit the luck of a few promotions may sell less at a lower price.
+        may_only_raise = [int(n in DISCOUNT_FEATURES) for n in range(inputs.shape[1])]
+        parameters = PARAMETERS | {
+            "seed": self.options.seed,
+            "monotone_constraints": may_only_raise,
+        }
         self.booster = lightgbm.train(parameters, examples, rounds, callbacks=[report])
 
     def read(self, batch: Batch) -> Forecast:

@@ -28,6 +28,8 @@ from model_lib.features.window import (
 HALF_LIVES = (0.7, 2.5, 8.0, 30.0)
 SLOW = 2
 TREND_WEEKS = 8
+DISCOUNT_FEATURES = (*range(42, 60), 61, 62, 63, 140, 141, 142, 172, 175, 177)
+"""Where a query holds what a deeper discount raises: the cut, and the sales expected of it."""
 
 
 def history_tokens(window: Window, weeks: slice) -> Tensor:
