@@ -50,6 +50,8 @@ class Examples(NamedTuple):
 
 class LightGBM(TokenReader):
     booster: lightgbm.Booster
+    may_only_raise: tuple[int, ...] = ()
+    """The inputs whose rise may not lower the correction. A regression's lift needs taming."""
 
     def examples(self, batch: Batch) -> Examples:
         weight = batch.level[..., 0].expand(batch.lags.shape) ** 0.3
@@ -66,12 +68,8 @@ class LightGBM(TokenReader):
         def report(step: lightgbm.callback.CallbackEnv) -> None:
             progress.report(f"Training {self.name}", step.iteration + 1, rounds)
 
-        # Left free, trees that fit the luck of a few promotions may sell less at a lower price.
-        may_only_raise = [int(n in DISCOUNT_FEATURES) for n in range(inputs.shape[1])]
-        parameters = PARAMETERS | {
-            "seed": self.options.seed,
-            "monotone_constraints": may_only_raise,
-        }
+        rising = [int(n in self.may_only_raise) for n in range(inputs.shape[1])]
+        parameters = PARAMETERS | {"seed": self.options.seed, "monotone_constraints": rising}
         self.booster = lightgbm.train(parameters, examples, rounds, callbacks=[report])
 
     def read(self, batch: Batch) -> Forecast:
@@ -115,6 +113,8 @@ class BoostedNetwork(LightGBM):
     """The shipped weights have seen no real sales, so their past errors are honest examples."""
 
     reads_totals = True
+    # Left free, trees that fit the luck of a few promotions may sell less at a lower price.
+    may_only_raise = DISCOUNT_FEATURES
 
     def __init__(self, name: str, options: Options) -> None:
         super().__init__(name, options)

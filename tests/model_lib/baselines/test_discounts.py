@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-import pytest
 
 from model_lib.catalog import make_model
 from model_lib.features.batches import forecast_batches
@@ -34,9 +33,8 @@ def test_every_feature_that_a_deeper_discount_moves_is_listed_and_rises():
     assert (deep > shallow)[moved].all()
 
 
-@pytest.mark.parametrize("name", ["lightgbm", "lag-llama-retail-boosted"])
-def test_trees_never_forecast_less_at_a_deeper_discount(name):
-    model = make_model(name, replace(QUICK, lightgbm_rounds=200))
+def test_the_networks_trees_do_not_forecast_less_at_a_deeper_discount():
+    model = make_model("lag-llama-retail-boosted", replace(QUICK, lightgbm_rounds=200))
     model.fit(with_cut(0.1), ORIGIN, 4)
     found = [model.predict(with_cut(n / 50), [ORIGIN], 1).mean.sum() for n in range(3, 20)]
     assert found == sorted(found)
