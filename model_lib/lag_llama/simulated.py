@@ -16,7 +16,7 @@ BATCHES_PER_POOL = 96
 SAMPLED_SHARE = 0.5
 """Of a market's series. Those of one shop are alike, so more shops teach more."""
 READINGS = {"cpu": 1, "cuda": 3}
-"""How often a series is trained on. Simulating is most of the work only on a GPU."""
+"""How often a series is trained on. On a CPU a new one costs little beside the step."""
 
 
 def simulated_batches(size: int, seed: int, device: torch.device) -> Iterator[Batch]:
