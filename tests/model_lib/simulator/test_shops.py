@@ -29,9 +29,8 @@ def test_sales_are_counts_that_scatter_around_the_true_demand(seed):
 
 
 def test_planned_promotions_lift_demand_above_the_baseline():
-    simulated = simulation(
-        0, 3000, columns=("is_promo",), regions=1, shops=300, categories=2, products_per_category=4
-    )
+    many_shops = {"shops": 300, "categories": 2, "products_per_category": 4, "regions": 1}
+    simulated = simulation(0, columns=("is_promo",), **many_shops)
     lift = simulated.demand / simulated.baseline
     is_promo = simulated.panel.covariates["is_promo"].mean(-1)
     assert lift[is_promo == 1].nanmedian() > 1.2
